@@ -1,0 +1,51 @@
+"""Chooses a Bazel, and starts it."""
+
+import os
+import shlex
+import signal
+from pathlib import Path
+from typing import NoReturn
+
+from toolbox import cache, conda, debian
+
+# The JDK's own store lacks the certificates that a site adds for its mirrors.
+_SYSTEM_TRUST_STORES = ("/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts")
+
+
+def execute(arguments: list[str]) -> NoReturn:
+    bazelisks = os.environ.get("BAZEL_REAL")
+    command = [bazelisks] if bazelisks else _own_bazel(arguments)
+    environment = os.environ | conda.mirror()
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvpe(command[0], [*command, *arguments], environment)
+
+
+def _own_bazel(arguments: list[str]) -> list[str]:
+    version = (cache.REPOSITORY / ".bazelversion").read_text().strip()
+    prefix = conda.prefix_with("bazel", f"bazel={version}")
+    # The `bazel` script beside this splits arguments at spaces.
+    binary = str(prefix / "bin/bazel-real")
+    if arguments == ["--version"]:  # Bazel takes this only by itself.
+        return [binary]
+    stores = [store for store in _SYSTEM_TRUST_STORES if os.path.exists(store)]
+    return [
+        binary,
+        f"--server_javabase={prefix}/lib/jvm",
+        # conda-forge's Bazel finds its libraries only from the install base that it ships here.
+        f"--output_user_root={prefix}/share/bazel",
+        *(f"--host_jvm_args=-Djavax.net.ssl.trustStore={store}" for store in stores[:1]),
+        *(f"--bazelrc={rc}" for rc in _module_overrides()),
+    ]
+
+
+def _module_overrides() -> list[Path]:
+    """Returns a bazelrc for Debian's modules; on other systems none, so the registry is used."""
+    if not debian.is_this_system():
+        return []
+    text = "".join(f"common {shlex.quote(flag)}\n" for flag in debian.module_flags())
+
+    def write(path: Path) -> None:
+        (path / "bazelrc").write_text(text)
+
+    return [cache.folder("bazelrc", text, "Bazel's flags", write) / "bazelrc"]

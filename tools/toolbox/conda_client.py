@@ -1,0 +1,35 @@
+"""The part of conda.py that needs py-rattler, and so runs in a virtual environment."""
+
+import asyncio
+import shutil
+import sys
+from pathlib import Path
+
+import rattler
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "launcher"))
+
+from gpu_runfiles._lock.conda_settings import channel_address
+
+
+async def install(channel: str, spec: str, prefix: Path) -> None:
+    # Kept inside the prefix, so that whatever an interrupted run leaves goes away with it.
+    downloads = prefix / ".downloads"
+    records = await rattler.solve(
+        [channel],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=downloads),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
+    shutil.rmtree(downloads)
+
+
+if __name__ == "__main__":
+    try:
+        if sys.argv[1] == "address":
+            print(channel_address("conda-forge"))
+        else:
+            asyncio.run(install(sys.argv[2], sys.argv[3], Path(sys.argv[4])))
+    except Exception as error:  # py-rattler's errors share no base class.
+        sys.exit(str(error))

@@ -1,0 +1,77 @@
+"""Bazel modules from Debian's packages, for machines that can't reach the Bazel registry."""
+
+import platform
+import shutil
+from pathlib import Path
+
+from toolbox import cache
+
+_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+
+# Module name: its Debian package, and its folder under usr/share/bazel.
+_PACKAGED = {
+    "bazel_features": ("bazel-features", "tools/features"),
+    "bazel_skylib": ("bazel-skylib", "tools/skylib"),
+    "platforms": ("bazel-platforms", "tools/platforms"),
+    "rules_cc": ("bazel-rules-cc", "rules/cc"),
+    "rules_java": ("bazel-rules-java", "rules/java"),
+    "rules_license": ("bazel-rules-license", "rules/license"),
+    "rules_proto": ("bazel-rules-proto", "rules/proto"),
+    "rules_python": ("bazel-rules-python", "rules/python"),
+}
+
+# Bazel's own MODULE.bazel names these, and nothing here loads them.
+_ONLY_NAMED = ("apple_support", "buildozer", "protobuf", "zlib")
+
+
+def is_this_system() -> bool:
+    return platform.freedesktop_os_release()["ID"] == "debian"
+
+
+def mirror() -> str:
+    """Returns the address of Debian's archive that apt is set up with."""
+    # Without --no-release-info, apt lists nothing until `apt-get update` has run.
+    targets = cache.run(
+        ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(COMPONENT)"]
+    )
+    for line in targets.splitlines():
+        if line.endswith(" main") and "security" not in line and "debian" in line:
+            return line.split()[0]
+    raise cache.SetupError("apt has no source for Debian's main archive. Add one, or use Bazelisk.")
+
+
+def module_flags() -> list[str]:
+    """Returns the Bazel flags that put Debian's modules in place of the registry's."""
+    recipe = repr((_PACKAGED, _ONLY_NAMED))
+    path = cache.folder("modules", recipe, "Bazel modules from Debian", _unpack_modules)
+    folders = {name: path / "usr/share/bazel" / place for name, (_, place) in _PACKAGED.items()}
+    folders |= {name: path / name for name in _ONLY_NAMED}
+    return [
+        *(f"--override_module={name}={folder}" for name, folder in folders.items()),
+        f"--registry={(path / 'registry').as_uri()}",
+        "--lockfile_mode=off",
+        "--noenable_workspace",
+    ]
+
+
+def _unpack_modules(path: Path) -> None:
+    state = path / "apt"
+    for part in ("lists/partial", "cache", "parts"):
+        (state / part).mkdir(parents=True)
+    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror()} testing main\n")
+    apt: list[str | Path] = [
+        "apt-get",
+        f"-oDir::Etc::SourceList={state}/sources.list",
+        f"-oDir::Etc::SourceParts={state}/parts",
+        f"-oDir::State::Lists={state}/lists",
+        f"-oDir::Cache={state}/cache",
+    ]
+    cache.run([*apt, "update"])
+    cache.run([*apt, "download", *(package for package, _ in _PACKAGED.values())], cwd=state)
+    for archive in state.glob("*.deb"):
+        cache.run(["dpkg", "-x", archive, path])
+    shutil.rmtree(state)
+    (path / "registry").mkdir()
+    for name in _ONLY_NAMED:
+        (path / name).mkdir()
+        (path / name / "MODULE.bazel").write_text(f'module(name = "{name}")\n')
