@@ -1,0 +1,92 @@
+// The LD_AUDIT entry points. With no hook but la_objsearch, ld.so binds symbols as it always does.
+#include "decide.h"
+#include "system.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { STDOUT = 1, STDERR = 2, CANNOT_START = 127, LA_SER_ORIG = 1, AT_EXECFN = 31 };
+
+// The start of glibc's link_map.
+typedef struct {
+  uintptr_t address;
+  const char *name;
+} LinkMap;
+
+// Written by the constructor alone.
+static Table table;
+static bool tracing;
+static const char *program = "";
+
+// ld.so calls la_objsearch before there are threads or under its load lock, and copies the answer
+// before it lets go of that lock. So one set of buffers serves all threads.
+static Path answer, message;
+
+static const char *variable(char **environment, const char *name_and_equals) {
+  for (; *environment; environment++) {
+    const char *value = text_after(*environment, name_and_equals);
+    if (value) return value;
+  }
+  return NULL;
+}
+
+// The program's own link_map has no name. The kernel leaves one after the environment.
+static const char *program_path(char **environment) {
+  while (*environment) environment++;
+  for (const uintptr_t *pair = (uintptr_t *)(environment + 1); pair[0]; pair += 2) {
+    if (pair[0] == AT_EXECFN) return (const char *)pair[1];
+  }
+  return "";
+}
+
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
+  (void)count;
+  (void)arguments;
+  const char *text = variable(environment, "_GPU_RUNFILES_TABLE=");
+  const char *problem = text ? table_load(&table, text) : "_GPU_RUNFILES_TABLE is not set";
+  program = program_path(environment);
+  if (problem) {
+    const Row *file = table.lists[INCLUDE];
+    system_write(STDERR, PATH_JOIN(&message, "gpu_runfiles: ", program, " can't start: ", problem,
+                                   file ? " (" : "", file ? file->key : "", file ? ")" : "",
+                                   ". Build and launch the program again, and give a child that has"
+                                   " an environment of its own all of gpu_runfiles.environ().\n"));
+    system_exit(CANNOT_START);
+  }
+  // ld.so only warns about a module that it can't load, so the launcher asks for this answer first.
+  if (variable(environment, "_GPU_RUNFILES_PROBE=")) {
+    system_write(STDOUT, "gpu_runfiles is ready\n");
+    system_exit(0);
+  }
+  const char *trace = variable(environment, "GPU_RUNFILES_TRACE=");
+  tracing = trace && *trace && !text_equal(trace, "0");
+}
+
+// la_objsearch is the same in versions 1 and 2. glibc 2.35 and later refuse version 1 on aarch64.
+EXPORTED unsigned la_version(unsigned version) { return version < 2 ? version : 2; }
+
+static void trace(const char *request, const char *outcome, const char *requester) {
+  if (!tracing) return;
+  system_write(STDERR, PATH_JOIN(&message, "gpu_runfiles: ", request, " -> ", outcome,
+                                 " (asked for by ", requester, ")\n"));
+}
+
+EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsigned stage) {
+  if (stage != LA_SER_ORIG) return is_false_driver(&table, request) ? NULL : request;
+
+  // With dlmopen and a path, glibc before 2.35 computes the cookie's address from a null link_map.
+  const LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (const LinkMap *)*cookie;
+  const char *requester = map && map->name && *map->name ? map->name : program;
+  switch (decide(&table, request, requester, &answer)) {
+    case REDIRECT:
+      trace(request, answer.text, requester);
+      return answer.text;
+    case REFUSE:
+      trace(request, "refused: it is not in this program's pinned SDK", requester);
+      // NULL would give an error with no name in it. A path that doesn't exist lands in dlerror().
+      return PATH_JOIN(&answer, "/gpu_runfiles refused ", path_file_name(request),
+                       ": it is not in this program's pinned SDK. Add its package to the SDK, or"
+                       " name it in allow_host");
+    default:
+      return request;
+  }
+}

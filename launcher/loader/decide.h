@@ -1,0 +1,16 @@
+// What to do about a request for a library.
+#ifndef GPU_RUNFILES_DECIDE_H
+#define GPU_RUNFILES_DECIDE_H
+
+#include "table.h"
+
+typedef enum { LEAVE, REDIRECT, REFUSE } Decision;
+
+// Decides on `request`, a name or a path, which the file `requester` makes. With REDIRECT, `out`
+// is what to load.
+Decision decide(const Table *table, const char *request, const char *requester, Path *out);
+
+// Whether `path`, a place where ld.so is about to look, would be a stub or a vendored driver.
+bool is_false_driver(const Table *table, const char *path);
+
+#endif

@@ -1,0 +1,85 @@
+#include "text.h"
+
+size_t text_length(const char *text) {
+  size_t length = 0;
+  while (text[length]) length++;
+  return length;
+}
+
+const char *text_after(const char *text, const char *prefix) {
+  for (; *prefix; text++, prefix++) {
+    if (*text != *prefix) return NULL;
+  }
+  return text;
+}
+
+bool text_equal(const char *a, const char *b) {
+  const char *rest = text_after(a, b);
+  return rest && !*rest;
+}
+
+bool text_matches(const char *pattern, const char *text, size_t length) {
+  const char *after_star = NULL;
+  size_t at = 0, star_end = 0;
+  while (at < length) {
+    if (*pattern == '*') {
+      after_star = ++pattern;
+      star_end = at;
+    } else if (*pattern == '?' || *pattern == text[at]) {
+      pattern++;
+      at++;
+    } else if (after_star) {
+      pattern = after_star;
+      at = ++star_end;
+    } else {
+      return false;
+    }
+  }
+  while (*pattern == '*') pattern++;
+  return !*pattern;
+}
+
+const char *path_join(Path *out, const char *const *parts) {
+  size_t length = 0;
+  for (; *parts; parts++) {
+    for (const char *c = *parts; *c && length < PATH_SIZE - 1; c++) out->text[length++] = *c;
+  }
+  out->text[length] = '\0';
+  return out->text;
+}
+
+const char *path_file_name(const char *path) {
+  const char *name = path;
+  for (; *path; path++) {
+    if (*path == '/') name = path + 1;
+  }
+  return name;
+}
+
+const char *path_within(const char *path, const char *folder) {
+  const char *rest = text_after(path, folder);
+  return rest && (*rest == '/' || !*rest) ? rest : NULL;
+}
+
+bool path_ends_with(const char *path, const char *ending) {
+  size_t length = text_length(path), ending_length = text_length(ending);
+  if (length <= ending_length) return false;
+  const char *tail = path + length - ending_length;
+  return tail[-1] == '/' && text_equal(tail, ending);
+}
+
+void path_normalize(char *path) {
+  char *out = path;
+  for (const char *in = path; *in;) {
+    const char *start = ++in;
+    while (*in && *in != '/') in++;
+    size_t length = (size_t)(in - start);
+    if (length == 2 && start[0] == '.' && start[1] == '.') {
+      while (out > path && *--out != '/') {}
+    } else if (length > 1 || (length == 1 && start[0] != '.')) {
+      *out++ = '/';
+      while (start < in) *out++ = *start++;
+    }
+  }
+  *out = '\0';
+}
