@@ -1,0 +1,52 @@
+"""The command line."""
+
+import argparse
+from pathlib import Path
+
+from gpu_runfiles._errors import exit_on_error
+
+
+# Each command imports its own code, since the others' dependencies are slow to load.
+def _lock(options: argparse.Namespace) -> None:
+    from gpu_runfiles._lock.command import lock
+
+    lock(options.file, check=options.check, with_urls=not options.no_urls)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from gpu_runfiles._run import run
+
+    run(options.sdk, options.allow_host, options.command)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gpu-runfiles", description="Run on a pinned CUDA or ROCm SDK, and on no other."
+    )
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    lock = commands.add_parser("lock", help="write gpu.lock.json beside gpu.yaml")
+    lock.set_defaults(work=_lock)
+    lock.add_argument("file", nargs="?", type=Path, default="gpu.yaml", help="default: gpu.yaml")
+    lock.add_argument("--check", action="store_true", help="only fail if the lock is out of date")
+    lock.add_argument("--no-urls", action="store_true", help="leave addresses out of the lock")
+
+    run = commands.add_parser("run", help="launch a command on unpacked SDKs")
+    run.set_defaults(work=_run)
+    run.add_argument(
+        "--sdk", action="append", required=True, metavar="DIR", help="an unpacked SDK; repeatable"
+    )
+    run.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="a GPU library that may be the host's; repeatable",
+    )
+    run.add_argument("command", nargs="+", metavar="COMMAND", help="put -- before it")
+    return parser
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    exit_on_error(lambda: options.work(options))

@@ -1,0 +1,91 @@
+"""The launcher of a Bazel target. rules/stub.sh.tpl starts it."""
+
+import json
+import os
+import sys
+from typing import NoReturn
+
+import runfiles
+
+from gpu_runfiles._errors import UserError, exit_on_error
+from gpu_runfiles._launch import environment, process
+from gpu_runfiles._launch.plan import Target
+
+_CANNOT_START = 127
+
+
+class _Runfiles:
+    """One program's runfiles: a directory or a manifest."""
+
+    def __init__(self, location: str) -> None:
+        if os.path.isdir(location):
+            self.location = os.path.realpath(location)
+            self._files = runfiles.CreateDirectoryBased(self.location)
+        else:
+            self.location = os.path.join(
+                os.path.realpath(os.path.dirname(location)), os.path.basename(location)
+            )
+            self._files = runfiles.CreateManifestBased(self.location)
+
+    def locate(self, runfile: str) -> str:
+        path = self._files.Rlocation(runfile, source_repo="")
+        if path is None or not os.path.exists(path):
+            raise UserError(
+                f"the runfile {runfile} is missing from {self.location}, so the program was not"
+                " started. Build the target again, or copy it together with all of its runfiles."
+            )
+        return os.path.abspath(path)
+
+    def announce(self, inherited: dict[str, str]) -> None:
+        """Makes the program use these runfiles, and not those of a parent."""
+        announced = inherited.get("RUNFILES_DIR")
+        if announced and os.path.realpath(announced) == self.location:
+            manifest = inherited.get("RUNFILES_MANIFEST_FILE")
+            if not manifest or manifest.startswith(announced):
+                return
+        for name in ("RUNFILES_MANIFEST_FILE", "RUNFILES_MANIFEST_ONLY", "PYTHON_RUNFILES"):
+            inherited.pop(name, None)
+        for name, value in self._files.EnvVars().items():
+            inherited.pop(name, None)
+            if value:
+                inherited[name] = value
+
+
+def _launch(
+    location: str, plan: str, ignored_signals: str, path: str, locale: str, *arguments: str
+) -> NoReturn:
+    inherited = dict(os.environ)
+    # Python sets LC_CTYPE in a C locale, and a wrapper such as pyenv's adds to PATH.
+    inherited.pop("LC_CTYPE", None)
+    if locale:
+        inherited["LC_CTYPE"] = locale[1:]
+    if "PATH" in inherited:
+        inherited["PATH"] = path
+
+    files = _Runfiles(location)
+    files.announce(inherited)
+    target = _read_plan(files.locate(plan))
+    program = files.locate(target["program"])
+    launched = environment.build(
+        target["plan"],
+        [("include", files.locate(target["table"]))],
+        locate=files.locate,
+        loader_path=files.locate(target["loader"]),
+        program=program,
+        inherited=inherited,
+        own=target["env"],
+    )
+    process.become(program, [program, *arguments], launched, int(ignored_signals or "0", 16))
+
+
+def _read_plan(path: str) -> Target:
+    with open(path, "rb") as file:
+        try:
+            target: Target = json.load(file)
+        except ValueError:
+            raise UserError(f"the plan {path} is damaged. Build the target again.") from None
+    return target
+
+
+def main() -> None:
+    exit_on_error(lambda: _launch(*sys.argv[1:]), _CANNOT_START)

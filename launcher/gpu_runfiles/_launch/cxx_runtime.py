@@ -1,0 +1,32 @@
+"""Chooses between an SDK's C++ runtime and the host's."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+
+from gpu_runfiles._launch import host
+from gpu_runfiles._launch.plan import RuntimeLibrary
+from gpu_runfiles._table import Row
+
+
+def rows(vendored: Sequence[RuntimeLibrary], environment: Mapping[str, str]) -> Iterator[Row]:
+    """The first copy loaded serves the whole process, so it has to be the newest that can run."""
+    for library in vendored:
+        soname = library["soname"]
+        # conda's Python has a runtime of its own, which its extension modules ask for.
+        interpreters = os.path.join(sys.base_prefix, "lib", soname)
+        candidates = [*filter(os.path.isfile, [interpreters]), *host.copies(soname, environment)]
+        hosts = candidates[0] if candidates else None
+        runs_here = library["glibc"] <= host.glibc_version()
+        if runs_here and not (hosts and _defines(hosts, library["newest_versions"])):
+            yield "private", soname, library["runfile"], "*"
+        else:
+            # Left alone, the SDK's libraries would find its copy through their RUNPATH.
+            for scope in library["scopes"]:
+                yield "private", soname, hosts or library["runfile"], scope
+
+
+def _defines(path: str, versions: Sequence[str]) -> bool:
+    with open(path, "rb") as file:
+        content = file.read()
+    return all(b"\0%s\0" % version.encode() in content for version in versions)

@@ -1,0 +1,64 @@
+"""Sets and removes the vendors' variables."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from gpu_runfiles._launch.plan import PlannedExport
+
+#: Lists what the launcher exported, as VARIABLE or VARIABLE:FLAG.
+EXPORTED = "_GPU_RUNFILES_EXPORTS"
+
+
+def forget_parents(environment: dict[str, str]) -> None:
+    """Removes what the launcher of a parent process exported for its own SDK."""
+    for entry in environment.pop(EXPORTED, "").split():
+        variable, _, flag = entry.partition(":")
+        _remove(environment, variable, flag)
+
+
+def apply(
+    environment: dict[str, str],
+    exports: Sequence[PlannedExport],
+    locate: Callable[[str], str],
+    own: Mapping[str, str],
+) -> None:
+    """Applies the plan's exports, and then the target's `own` variables, which win."""
+    environment.update(own)
+    exported = []
+    for export in exports:
+        variable, flag, place = export["variable"], export["flag"], export["place"]
+        entry = f"{variable}:{flag}" if flag else variable
+        if variable in own and (not flag or flag in own[variable]):
+            exported.append(entry)
+            continue
+        _remove(environment, variable, flag)
+        if place is None:
+            continue
+        value = locate(place["anchor"])
+        for _ in range(place["levels_up"]):
+            value = os.path.dirname(value)
+        if flag:
+            flags = environment.get(variable, "").strip()
+            if flags and not flags.startswith(
+                "--"
+            ):  # XLA takes it for the name of a file of flags.
+                continue
+            value = f"{flags} {flag}={_quoted(value)}".lstrip()
+        environment[variable] = value
+        exported.append(entry)
+    environment[EXPORTED] = " ".join(exported)
+
+
+def _quoted(value: str) -> str:
+    if not any(character.isspace() for character in value):
+        return value
+    return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"'))
+
+
+def _remove(environment: dict[str, str], variable: str, flag: str | None) -> None:
+    value = environment.pop(variable, "")
+    if flag and flag in value:
+        value = re.sub(rf"""\s*{flag}=("(\\.|[^"])*"|'[^']*'|\S*)""", "", value).strip()
+    if flag and value:
+        environment[variable] = value

@@ -1,0 +1,59 @@
+"""Puts the loader and its table into an environment, and proves that they work."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+
+from gpu_runfiles import _table
+from gpu_runfiles._errors import UserError
+from gpu_runfiles._launch import process
+
+FILE_NAME = "libgpu_runfiles.so"
+
+# ld.so splits LD_AUDIT at colons, and drops longer entries without a word.
+_LONGEST_PATH = 254
+# The kernel's limit on one variable, less the name.
+_LONGEST_TABLE = 128 * 1024 - 64
+
+
+def install(environment: dict[str, str], loader: str, rows: Iterable[_table.Row]) -> None:
+    table = _table.encode(rows)
+    if len(table) > _LONGEST_TABLE:
+        raise UserError(
+            f"these SDKs need a table of {len(table)} bytes, and a variable holds"
+            f" {_LONGEST_TABLE}. Name narrower folders."
+        )
+    environment[_table.VARIABLE] = os.fsdecode(table)
+    modules = environment.get("LD_AUDIT", "").split(":")
+    others = [module for module in modules if module and os.path.basename(module) != FILE_NAME]
+    # The last module has the last word.
+    environment["LD_AUDIT"] = ":".join([*others, _usable_path(loader)])
+
+
+def prove(environment: Mapping[str, str]) -> None:
+    """ld.so only warns if it can't load the module, and the program would get the host's SDK."""
+    loader = environment["LD_AUDIT"].rpartition(":")[2]
+    probe = {
+        "LD_AUDIT": loader,
+        _table.VARIABLE: environment[_table.VARIABLE],
+        "_GPU_RUNFILES_PROBE": "1",
+    }
+    answer = process.output_of([sys.executable, "-I", "-S", "-c", ""], probe).strip()
+    if answer != "gpu_runfiles is ready":
+        raise UserError(
+            f"the loader {loader} can't be used, so the program was not started.\n"
+            f"  {answer or 'Python is not dynamically linked with glibc.'}\n"
+            "Build or install it again for this machine, on a file system that allows execution."
+        )
+
+
+def _usable_path(loader: str) -> str:
+    for resolve in (os.path.abspath, os.path.realpath):
+        path = resolve(loader)
+        if ":" not in path and len(os.fsencode(path)) <= _LONGEST_PATH:
+            return path
+    fault = "has a colon in it" if ":" in path else f"is over {_LONGEST_PATH} bytes long"
+    raise UserError(
+        f"the path of the loader {fault}, which ld.so can't take: {path}\n"
+        "Move the program, or Bazel's output base, to another folder."
+    )

@@ -1,0 +1,47 @@
+"""The shape of a plan. It names files by runfile, and says nothing of any machine."""
+
+from typing import TypedDict
+
+
+class Place(TypedDict):
+    """A file or a folder. A manifest lists no folders, so they are found from a file in them."""
+
+    anchor: str
+    levels_up: int
+
+
+class PlannedExport(TypedDict):
+    variable: str
+    flag: str | None
+    #: With None, an inherited value is removed.
+    place: Place | None
+
+
+class RuntimeLibrary(TypedDict):
+    """A vendored part of the C++ runtime."""
+
+    soname: str
+    runfile: str
+    #: A copy that defines these symbol versions is at least as new.
+    newest_versions: list[str]
+    glibc: list[int]
+    #: The scopes of the SDKs that have a copy.
+    scopes: list[str]
+
+
+class Plan(TypedDict):
+    #: Every runfile that the table mentions.
+    libraries: list[str]
+    exports: list[PlannedExport]
+    cxx_runtime: list[RuntimeLibrary]
+
+
+class Target(TypedDict):
+    """What a Bazel target's plan file holds."""
+
+    label: str
+    program: str
+    loader: str
+    table: str
+    env: dict[str, str]
+    plan: Plan

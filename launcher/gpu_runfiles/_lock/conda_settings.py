@@ -1,0 +1,24 @@
+"""Where conda's clients are set up to find a channel."""
+
+import os
+from pathlib import Path
+
+import rattler
+import yaml
+
+# From the weakest to the strongest.
+_SETTINGS_FILES = ("/etc/conda/.condarc", "~/.config/conda/.condarc", "~/.condarc", "~/.mambarc")
+
+
+def channel_address(channel: str) -> str:
+    """Returns the address of a channel that is given by name or by address."""
+    if "://" in channel:
+        return channel
+    alias = None
+    for name in (*_SETTINGS_FILES, os.environ.get("CONDARC", "")):
+        file = Path(name).expanduser()
+        if file.is_file():
+            alias = (yaml.safe_load(file.read_bytes()) or {}).get("channel_alias", alias)
+    alias = os.environ.get("CONDA_CHANNEL_ALIAS", alias)
+    address = f"{alias.rstrip('/')}/{channel}" if alias else rattler.Channel(channel).base_url
+    return address.rstrip("/")

@@ -1,0 +1,84 @@
+"""Reads and checks gpu.yaml."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from gpu_runfiles._lock import document
+from gpu_runfiles._lock.document import Value
+from gpu_runfiles._lock.model import PLATFORMS, Sdk, Source, Wishes
+
+# Each kind's required and optional keys, besides kind, name and exclude.
+_KEYS = {
+    "pypi": (["packages"], ["url"]),
+    "conda": (["channel", "packages"], []),
+}
+
+
+def read(file: Path) -> Wishes:
+    fields = document.read(file).fields(["sdks"], ["platforms"])
+    platforms = {"linux-x86_64"}
+    if "platforms" in fields:
+        platforms = {item.choice(PLATFORMS) for item in _some(fields["platforms"])}
+    sdks = [_sdk(name, value) for name, value in fields["sdks"].pairs()]
+    return Wishes(
+        tuple(platform for platform in PLATFORMS.values() if platform.name in platforms),
+        tuple(sorted(sdks, key=lambda sdk: sdk.name)),
+    )
+
+
+def _some(value: Value) -> list[Value]:
+    if not value.items():
+        raise value.error(f"{value.title} is empty. List at least one.")
+    return value.items()
+
+
+def _name(value: Value, text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,63}", text):
+        raise value.error(
+            f"{value.text()!r} can't be a name. Use up to 64 lower-case letters, digits, _ and -,"
+            " starting with a letter."
+        )
+    return text
+
+
+def _sdk(name: Value, value: Value) -> Sdk:
+    fields = value.fields(["sources"], [])
+    return Sdk(_name(name, name.text()), tuple(map(_source, _some(fields["sources"]))))
+
+
+def _source(value: Value) -> Source:
+    kinds = [given for key, given in value.pairs() if key.text().lower() == "kind"]
+    if not kinds:
+        raise value.error(f"this source lacks `kind`. Add one of {', '.join(_KEYS)}.")
+    kind = kinds[0].choice(_KEYS)
+    required, optional = _KEYS[kind]
+    fields = Value(value.file, value.node, f"a {kind} source").fields(
+        ["kind", *required], [*optional, "name", "exclude"]
+    )
+    given: dict[str, Any] = {"name": kind}
+    given |= {key: _field(key, field) for key, field in fields.items()}
+    return Source(where=value.where, **given)
+
+
+def _field(key: str, value: Value) -> str | tuple[str, ...]:
+    if key in ("packages", "exclude"):
+        items = _some(value) if key == "packages" else value.items()
+        return tuple(sorted({_spec(item.text()) for item in items}))
+    text = value.text()
+    if key == "name":
+        return _name(value, text.lower())
+    if key == "url" or "://" in text:
+        if not re.fullmatch(r"(?i:https?://[^/\s]|file:///)\S*", text):
+            raise value.error(
+                "an address starts with https://, http:// or file:///, with no space."
+            )
+        scheme, _, rest = text.partition(":")
+        return f"{scheme.lower()}:{rest.rstrip('/')}"
+    return text.lower()
+
+
+def _spec(text: str) -> str:
+    """Returns a package and its version in one spelling. No ecosystem minds the case of a name."""
+    text = re.sub(r"\s*([=<>!~,]+)\s*", r"\1", " ".join(text.split()))
+    return re.sub(r"^[\w.+-]+", lambda name: name[0].lower(), text)

@@ -1,0 +1,42 @@
+"""The build action that plans one target: its arguments are a request and a listing."""
+
+import json
+import sys
+from pathlib import Path
+
+from gpu_runfiles import _table
+from gpu_runfiles._errors import UserError, exit_on_error
+from gpu_runfiles._plan import planner, trees
+
+
+def _read_listing(path: str) -> dict[str, dict[str, str]]:
+    """Reads the groups of files: a line with a group's name, then RUNFILE, tab, PATH for each."""
+    groups: dict[str, dict[str, str]] = {}
+    files: dict[str, str] = {}
+    for line in Path(path).read_text("utf-8").splitlines():
+        runfile, tab, location = line.partition("\t")
+        if tab:
+            files[runfile] = location
+        else:
+            files = groups.setdefault(line, {})
+    return groups
+
+
+def _plan(request_path: str, listing_path: str) -> None:
+    request = json.loads(Path(request_path).read_text("utf-8"))
+    groups = _read_listing(listing_path)
+    dependencies = groups.pop("dependencies")
+    try:
+        plan, rows = planner.make_plan(
+            [*trees.sdk_trees(groups.items()), *trees.wheel_trees(dependencies)],
+            request["allow_host"],
+            request["loader_path"],
+        )
+    except UserError as error:
+        raise UserError(f"{request['target']['label']}: {error}") from None
+    Path(request["table_path"]).write_bytes(_table.encode(rows))
+    Path(request["plan_path"]).write_text(json.dumps({**request["target"], "plan": plan}))
+
+
+def main() -> None:
+    exit_on_error(lambda: _plan(*sys.argv[1:]))

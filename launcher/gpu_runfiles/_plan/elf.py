@@ -1,0 +1,58 @@
+"""What planning needs to know about an ELF file."""
+
+import os
+from dataclasses import dataclass
+
+from elftools.common.exceptions import ELFError
+from elftools.construct import ConstructError
+from elftools.elf.dynamic import DynamicSegment
+from elftools.elf.elffile import ELFFile
+from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
+
+
+class NotALibraryError(Exception):
+    """The file is no whole ELF shared library; the message says what it is."""
+
+
+@dataclass(frozen=True)
+class Elf:
+    machine: str
+    soname: str | None
+    needed: tuple[str, ...]
+    defined_versions: tuple[str, ...]
+    needed_versions: tuple[str, ...]
+
+
+def read(path: str) -> Elf:
+    with open(path, "rb") as file:
+        if file.read(4) != b"\x7fELF":
+            raise NotALibraryError("not an ELF file")
+        try:
+            return _describe(ELFFile(file), os.fstat(file.fileno()).st_size)
+        except (ELFError, ConstructError, ValueError, OverflowError) as error:
+            raise NotALibraryError("truncated or damaged") from error
+
+
+def _describe(elf: ELFFile, size: int) -> Elf:
+    segments = list(elf.iter_segments())
+    # ld.so would map such a file, and the program would die of SIGBUS.
+    if any(segment["p_offset"] + segment["p_filesz"] > size for segment in segments):
+        raise NotALibraryError("truncated")
+    dynamic = [segment for segment in segments if isinstance(segment, DynamicSegment)]
+    if elf["e_type"] != "ET_DYN" or not dynamic:
+        raise NotALibraryError("not a shared library")
+    tags = [vars(tag) for tag in dynamic[0].iter_tags()]
+    defined: list[str] = []
+    needed: list[str] = []
+    for section in elf.iter_sections():
+        if isinstance(section, GNUVerDefSection):
+            defined += [next(names).name for _, names in section.iter_versions()]
+        elif isinstance(section, GNUVerNeedSection):
+            needed += [entry.name for _, entries in section.iter_versions() for entry in entries]
+    return Elf(
+        machine=f"{elf['e_machine']}/{elf.elfclass}",
+        soname=next((tag["soname"] for tag in tags if "soname" in tag), None),
+        needed=tuple(tag["needed"] for tag in tags if "needed" in tag),
+        defined_versions=tuple(defined),
+        needed_versions=tuple(needed),
+    )

@@ -1,0 +1,72 @@
+"""Finds the places in a program's SDKs that the vendors' variables should name."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from gpu_runfiles._launch.plan import Place, PlannedExport
+from gpu_runfiles._plan.libraries import Library
+from gpu_runfiles._plan.trees import Rank, Tree, root_above
+from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors.model import Export, Vendor
+
+
+def plan_exports(trees: Sequence[Tree], served: Mapping[str, Library]) -> list[PlannedExport]:
+    """Returns all the variables of each vendor that the program has anything of."""
+    planned: list[PlannedExport] = []
+    for vendor in VENDORS:
+        libraries = [library for name, library in served.items() if name in vendor.libraries]
+        root = _root(vendor, trees, libraries)
+        if not (root or libraries):
+            continue
+        for export in vendor.exports:
+            place = _place(export, root, served)
+            planned.append({"variable": export.variable, "flag": export.flag, "place": place})
+    return planned
+
+
+def _root(
+    vendor: Vendor, trees: Sequence[Tree], libraries: Sequence[Library]
+) -> tuple[Tree, Place] | None:
+    # What a wheel bundles for itself is no SDK: there are no headers or tools to go with it.
+    for rank in (Rank.SDK, Rank.VENDOR_WHEEL):
+        ranked = [tree for tree in trees if tree.rank is rank]
+        for mark in vendor.root_marks:
+            for tree in ranked:
+                if places := _matches(mark, tree):
+                    return tree, places[0]
+        for library in sorted(libraries, key=lambda one: one.runfile.count("/")):
+            if library.tree.rank is rank:
+                folder = root_above(posixpath.dirname(library.runfile))
+                return library.tree, _place_of(folder, library.runfile)
+    return None
+
+
+def _place(
+    export: Export, root: tuple[Tree, Place] | None, served: Mapping[str, Library]
+) -> Place | None:
+    if export.pattern is None:
+        return root[1] if root else None
+    reader = served.get(f"{export.reader}.so")
+    tree = reader.tree if reader else root[0] if root else None
+    places = _matches(export.pattern, tree) if tree and export.pattern else []
+    if not places or (export.only_if_unique and len(places) > 1):
+        return None
+    return places[0]
+
+
+def _matches(pattern: str, tree: Tree) -> list[Place]:
+    """Returns the distinct places that an `Export.pattern` finds in `tree`, shallowest first."""
+    anchors = dict(_search(re.compile(rf"/(?:{pattern})$"), tree))
+    ordered = sorted(anchors, key=lambda value: (value.count("/"), value))
+    return [_place_of(value, anchors[value]) for value in ordered]
+
+
+def _search(pattern: re.Pattern[str], tree: Tree) -> Iterator[tuple[str, str]]:
+    for runfile in sorted(tree.files):
+        if match := pattern.search(runfile, len(tree.folder)):
+            yield runfile[: match.end("value")].rstrip("/"), runfile
+
+
+def _place_of(value: str, anchor: str) -> Place:
+    return {"anchor": anchor, "levels_up": anchor.count("/") - value.count("/")}

@@ -1,0 +1,118 @@
+"""Finds the shared libraries of a tree, and chooses which one each name means."""
+
+import filecmp
+import os
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gpu_runfiles import _names, _vendors
+from gpu_runfiles._errors import UserError
+from gpu_runfiles._plan import elf
+from gpu_runfiles._plan.trees import Rank, Tree
+from gpu_runfiles._vendors.model import Family
+
+# These have to match the host's ld.so.
+C_LIBRARY = Family("""
+    ld-linux* libBrokenLocale libanl libc libc_malloc_debug libdl libm libmvec libnsl libnss_*
+    libpthread libresolv librt libthread_db libutil
+""")
+
+
+@dataclass(eq=False)
+class Library:
+    """One library, under however many names its tree has it."""
+
+    tree: Tree
+    #: The file that all its names lead to.
+    runfile: str
+    elf: elf.Elf
+    #: Every runfile that is this library.
+    copies: list[str]
+
+    @property
+    def soname(self) -> str:
+        return self.elf.soname or posixpath.basename(self.runfile)
+
+    @property
+    def file_names(self) -> list[str]:
+        return [posixpath.basename(runfile) for runfile in self.copies]
+
+    @property
+    def names(self) -> list[str]:
+        """Its soname, its file names, and those without their versions."""
+        exact = [self.soname, *self.file_names]
+        return list(dict.fromkeys([*exact, *filter(None, map(_names.unversioned, exact))]))
+
+    @property
+    def is_gpu(self) -> bool:
+        return any(map(_vendors.vendor_of, self.file_names))
+
+    def same_as(self, tree: Tree, runfile: str) -> bool:
+        return _same_content(self.tree.files[self.runfile], tree.files[runfile])
+
+
+def scan(tree: Tree, machine: str, skipped: dict[str, str]) -> list[Library]:
+    """Returns the libraries that `tree` could serve, and notes in `skipped` the unusable files."""
+    libraries: dict[str, list[Library]] = {}
+    # Shallowest first, so that lib/ wins over a tool's own folder of libraries.
+    for runfile in sorted(filter(_could_be_served, tree.files), key=lambda f: (f.count("/"), f)):
+        name = posixpath.basename(runfile)
+        if tree.rank is Rank.BUNDLED and not _vendors.vendor_of(name):
+            continue
+        try:
+            description = elf.read(tree.files[runfile])
+            if description.machine != machine:
+                raise elf.NotALibraryError("built for another processor")
+        except (elf.NotALibraryError, FileNotFoundError) as problem:
+            skipped[runfile] = str(problem)
+            continue
+        # A remote executor turns links into copies, so content decides what is one library.
+        namesakes = libraries.setdefault(description.soname or name.partition(".so")[0], [])
+        library = next((known for known in namesakes if known.same_as(tree, runfile)), None)
+        if library is None:
+            namesakes.append(Library(tree, runfile, description, [runfile]))
+            continue
+        library.copies.append(runfile)
+        if name == description.soname and library.file_names.count(name) == 1:
+            library.runfile = runfile
+    return [library for namesakes in libraries.values() for library in namesakes]
+
+
+def choose(libraries: Iterable[Library]) -> dict[str, Library]:
+    """Returns the library that each name means: the best ranked, then the newest."""
+    newest_first = sorted(libraries, key=lambda one: _names.version_order(one.soname), reverse=True)
+    chosen: dict[str, Library] = {}
+    for library in sorted(newest_first, key=lambda one: one.tree.rank):
+        # A library that lost its soname gives its other names to the winner, so that one is loaded.
+        winner = chosen.get(library.soname, library)
+        for name in library.names:
+            chosen.setdefault(name, winner if winner.soname == library.soname else library)
+    return chosen
+
+
+def reject_rival_copies(libraries: Iterable[Library]) -> None:
+    first: dict[str, Library] = {}
+    for library in libraries:
+        rival = first.setdefault(library.soname, library)
+        if not rival.same_as(library.tree, library.runfile):
+            raise UserError(
+                f"the SDKs hold two different copies of {library.soname}:\n"
+                f"  {rival.runfile}, from {rival.tree.label}\n"
+                f"  {library.runfile}, from {library.tree.label}\n"
+                "A process can load only one. Take the other out of the SDKs."
+            )
+
+
+def _could_be_served(runfile: str) -> bool:
+    name = posixpath.basename(runfile)
+    return (
+        ".so" in name
+        and _names.unversioned(name) is not None
+        and name not in C_LIBRARY
+        and not _vendors.belongs_to_host(name)
+    )
+
+
+def _same_content(path: str, other: str) -> bool:
+    return os.path.samefile(path, other) or filecmp.cmp(path, other, shallow=False)

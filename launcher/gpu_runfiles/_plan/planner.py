@@ -1,0 +1,124 @@
+"""Makes a program's plan and its table."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from gpu_runfiles import _names
+from gpu_runfiles._errors import UserError
+from gpu_runfiles._launch.plan import Plan, RuntimeLibrary
+from gpu_runfiles._plan import elf, exports, needs
+from gpu_runfiles._plan.libraries import Library, choose, reject_rival_copies, scan
+from gpu_runfiles._plan.trees import Rank, Tree
+from gpu_runfiles._table import Row, select
+from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors.model import Family
+
+# A process has one of each of these, whoever asks first, so the launcher picks the newest.
+_CXX_RUNTIME = Family("libstdc++ libgcc_s")
+
+
+def make_plan(
+    trees: Sequence[Tree], allow_host: Sequence[str], loader: str
+) -> tuple[Plan, list[Row]]:
+    """Plans for the processor that the file `loader` was built for."""
+    _check_patterns(allow_host)
+    machine = _loader_machine(loader)
+    skipped: dict[str, str] = {}
+    libraries = [library for tree in trees for library in scan(tree, machine, skipped)]
+    gpu = [library for library in libraries if library.is_gpu]
+    reject_rival_copies(library for library in gpu if library.tree.rank is Rank.SDK)
+    served = choose(gpu)
+    needs.reject_missing_gpu_libraries(libraries, served, allow_host)
+
+    others = [library for library in libraries if not library.is_gpu]
+    runtime = [library for library in others if library.soname in _CXX_RUNTIME]
+    rows: list[Row] = [
+        *(("serve", name, library.runfile) for name, library in served.items()),
+        *_bundled_rows(gpu),
+        *_private_rows(trees, [library for library in others if library not in runtime]),
+        *(("allow", pattern) for pattern in allow_host),
+        *_family_rows(),
+    ]
+    mentioned = [row[1] for kind in ("serve", "bundled", "private") for row in select(rows, kind)]
+    plan: Plan = {
+        "libraries": sorted({*mentioned, *(library.runfile for library in runtime)}),
+        "exports": exports.plan_exports(trees, served),
+        "cxx_runtime": _cxx_runtime(runtime, _scope_numbers(trees)),
+    }
+    return plan, rows
+
+
+def _check_patterns(allow_host: Sequence[str]) -> None:
+    for pattern in allow_host:
+        if not re.fullmatch(r"[\w.+*?-]+", pattern, re.ASCII):
+            raise UserError(
+                f"allow_host has {pattern!r}. It takes file names with no folder, in which only"
+                ' * and ? are special, such as "libnccl*".'
+            )
+
+
+def _loader_machine(path: str) -> str:
+    loader = elf.read(path)
+    if loader.needed:
+        raise UserError(
+            f"the C toolchain linked the loader with {', '.join(loader.needed)}. It runs inside"
+            " ld.so and must need nothing. Use a compiler that honours -nostdlib."
+        )
+    return loader.machine
+
+
+def _bundled_rows(gpu: Sequence[Library]) -> Iterator[Row]:
+    for library in gpu:
+        if library.tree.rank is Rank.BUNDLED:
+            for runfile in library.copies:
+                # A virtual environment reaches the same file through other leading folders.
+                ending = runfile[len(library.tree.folder) + 1 :]
+                if "/" not in ending:
+                    ending = f"{posixpath.basename(library.tree.folder)}/{ending}"
+                yield "bundled", posixpath.basename(runfile), library.runfile, ending
+
+
+def _scope_numbers(trees: Sequence[Tree]) -> dict[str, str]:
+    return {tree.scope: str(number) for number, tree in enumerate(trees)}
+
+
+def _private_rows(trees: Sequence[Tree], others: Sequence[Library]) -> Iterator[Row]:
+    numbers = _scope_numbers(trees)
+    for tree in trees:
+        if tree.rank is not Rank.BUNDLED:
+            yield "scope", numbers[tree.scope], tree.folder
+    for scope, number in numbers.items():
+        for name, library in choose(one for one in others if one.tree.scope == scope).items():
+            yield "private", name, library.runfile, number
+
+
+def _family_rows() -> Iterator[Row]:
+    for vendor in VENDORS:
+        for kind, family in (("gpu", vendor.libraries), ("driver", vendor.driver)):
+            yield from ((kind, stem) for stem in sorted(family.stems))
+            yield from ((f"{kind}-pattern", pattern) for pattern in family.patterns)
+
+
+def _cxx_runtime(runtime: Sequence[Library], scopes: Mapping[str, str]) -> list[RuntimeLibrary]:
+    planned: dict[str, RuntimeLibrary] = {}
+    for library in sorted(runtime, key=lambda one: len(one.elf.defined_versions)):
+        planned[library.soname] = {
+            "soname": library.soname,
+            "runfile": library.runfile,
+            "newest_versions": _newest_of_each_series(library.elf.defined_versions),
+            "glibc": needed_glibc(library.elf),
+            "scopes": sorted({scopes[one.tree.scope] for one in runtime}),
+        }
+    return list(planned.values())
+
+
+def needed_glibc(description: elf.Elf) -> list[int]:
+    versions = [name for name in description.needed_versions if name.startswith("GLIBC_2")]
+    return max(map(_names.version_order, versions), default=[])
+
+
+def _newest_of_each_series(versions: Sequence[str]) -> list[str]:
+    numbered = [name for name in versions if re.fullmatch(r"[A-Z]+_[\d.]+", name)]
+    ordered = sorted(numbered, key=_names.version_order)
+    return sorted({name.partition("_")[0]: name for name in ordered}.values())

@@ -1,0 +1,20 @@
+"""`gpu_runfiles.environ()`."""
+
+import os
+
+from gpu_runfiles import _table
+from gpu_runfiles._launch.exports import EXPORTED
+
+
+def environ() -> dict[str, str]:
+    """Returns the variables that keep a child with an environment of its own on this SDK.
+
+    Outside a launched program there are none.
+
+        subprocess.run(command, env={"LANG": "C", **gpu_runfiles.environ()})
+    """
+    if _table.VARIABLE not in os.environ:
+        return {}
+    exported = [entry.partition(":")[0] for entry in os.environ.get(EXPORTED, "").split()]
+    own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", _table.VARIABLE, EXPORTED]
+    return {name: os.environ[name] for name in (*own, *exported) if name in os.environ}
