@@ -1,0 +1,51 @@
+"""Rules for programs that run on a pinned CUDA or ROCm SDK, and on no other."""
+
+load("@rules_python//python:defs.bzl", "py_binary", "py_test")
+load("//launcher/rules:macros.bzl", "wrap", "wrap_python")
+load("//launcher/rules:wrapper.bzl", _gpu_binary = "gpu_binary", _gpu_test = "gpu_test")
+
+def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
+    """A `py_binary` that runs on its SDKs.
+
+    Args:
+      name: The target's name.
+      sdks: SDKs such as `@cuda`, or any targets whose files are an SDK tree.
+      allow_host: Patterns for GPU libraries that may be the host's where no SDK has them.
+      **kwargs: All of `py_binary`'s attributes.
+    """
+    wrap_python(py_binary, _gpu_binary, name, kwargs, sdks = sdks, allow_host = allow_host)
+
+def gpu_py_test(name, sdks = [], allow_host = [], **kwargs):
+    """A `py_test` that runs on its SDKs.
+
+    Args:
+      name: The target's name.
+      sdks: As for `gpu_py_binary`.
+      allow_host: As for `gpu_py_binary`.
+      **kwargs: All of `py_test`'s attributes.
+    """
+    wrap_python(py_test, _gpu_test, name, kwargs, sdks = sdks, allow_host = allow_host)
+
+def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
+    """Runs any executable on SDKs.
+
+    Args:
+      name: The target's name.
+      binary: The executable. Its `env` is kept.
+      sdks: As for `gpu_py_binary`.
+      allow_host: As for `gpu_py_binary`.
+      **kwargs: `args`, `data`, `env` and the attributes that all rules have.
+    """
+    wrap(_gpu_binary, name = name, binary = binary, sdks = sdks, allow_host = allow_host, **kwargs)
+
+def gpu_test(name, test, sdks = [], allow_host = [], **kwargs):
+    """Runs any test on SDKs.
+
+    Args:
+      name: The target's name.
+      test: The test, usually tagged `manual`. Its `env` and `env_inherit` are kept.
+      sdks: As for `gpu_py_binary`.
+      allow_host: As for `gpu_py_binary`.
+      **kwargs: `data`, `env`, `env_inherit` and the attributes that all tests have.
+    """
+    wrap(_gpu_test, name = name, binary = test, sdks = sdks, allow_host = allow_host, **kwargs)

@@ -1,0 +1,23 @@
+"""Packs the launcher into one file."""
+
+visibility("private")
+
+def _bundle(ctx):
+    output = ctx.actions.declare_file(ctx.label.name + ".zip")
+    ctx.actions.run(
+        executable = ctx.executable.bundler,
+        arguments = [ctx.actions.args().add(output).add_all(ctx.files.srcs)],
+        inputs = ctx.files.srcs,
+        outputs = [output],
+        mnemonic = "GpuLauncher",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset([output]))]
+
+bundle = rule(
+    implementation = _bundle,
+    attrs = {
+        "bundler": attr.label(executable = True, cfg = "exec", mandatory = True),
+        "srcs": attr.label_list(allow_files = [".py"]),
+    },
+)

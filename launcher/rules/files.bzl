@@ -1,0 +1,30 @@
+"""Names files, and chooses those that planning has to read."""
+
+visibility("private")
+
+SdkInfo = provider(
+    doc = "An SDK's files, sorted once however many programs use it.",
+    fields = {
+        "files": "depset of what goes into runfiles.",
+        "libraries": "depset of those that planning reads.",
+    },
+)
+
+def runfile_name(file):
+    """Returns a file's path in a runfiles directory."""
+    path = file.short_path
+    return path[len("../"):] if path.startswith("../") else "_main/" + path
+
+def is_shared_library(file):
+    name = file.basename
+    return name.endswith(".so") or ".so." in name
+
+def _sdk_aspect(target, _ctx):
+    # Stubs are for linking. One that is loaded takes the driver's place and fails every call.
+    files = [file for file in target[DefaultInfo].files.to_list() if "/stubs/" not in file.short_path[len(target.label.package):]]
+    return [SdkInfo(
+        files = depset(files),
+        libraries = depset([file for file in files if file.is_directory or is_shared_library(file)]),
+    )]
+
+sdk_aspect = aspect(implementation = _sdk_aspect, provides = [SdkInfo])

@@ -1,0 +1,5 @@
+"""The tool of the planning action."""
+
+from gpu_runfiles._plan.action import main
+
+main()

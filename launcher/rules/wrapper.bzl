@@ -1,0 +1,119 @@
+"""The rules that wrap an executable in the launcher."""
+
+load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
+load("//third_party:text.bzl", "shell_quote")
+load(":files.bzl", "SdkInfo", "runfile_name", "sdk_aspect")
+load(":plan.bzl", "plan")
+
+visibility("//")
+
+_PYTHON = Label("@rules_python//python:toolchain_type")
+
+_EnvInfo = provider(doc = "A wrapped target's variables.", fields = ["env", "inherit"])
+
+def _expand_env(ctx, env, data):
+    return {
+        name: ctx.expand_make_variables("env", ctx.expand_location(value, data), {})
+        for name, value in env.items()
+    }
+
+def _env_aspect(target, ctx):
+    if RunEnvironmentInfo in target:
+        info = target[RunEnvironmentInfo]
+        return [_EnvInfo(env = info.environment, inherit = info.inherited_environment)]
+
+    # Bazel 7's native rules, such as sh_binary, have the attributes and not the provider.
+    attributes = ctx.rule.attr
+    return [_EnvInfo(
+        env = _expand_env(ctx, getattr(attributes, "env", {}), getattr(attributes, "data", [])),
+        inherit = getattr(attributes, "env_inherit", []),
+    )]
+
+_env_of = aspect(implementation = _env_aspect)
+
+def _lookup_arguments(file):
+    """Returns the shell words by which the stub finds a file: its name, and its manifest key."""
+    name = runfile_name(file) if file else ""
+    key = " " + name.replace(" ", "\\s") if " " in name else name
+    return "%s %s" % (shell_quote(name), shell_quote(key))
+
+def _wrapper(ctx):
+    wrapped = ctx.attr.binary
+    program = ctx.executable.binary
+    python = wrapped[PyRuntimeInfo] if PyRuntimeInfo in wrapped else ctx.toolchains[_PYTHON].py3_runtime
+
+    inner = wrapped[_EnvInfo] if _EnvInfo in wrapped else _EnvInfo(env = {}, inherit = [])
+    env = inner.env | _expand_env(ctx, ctx.attr.env, ctx.attr.data)
+    program_runfiles = ctx.runfiles([program]).merge(wrapped[DefaultInfo].default_runfiles)
+    if not ctx.attr.stands_in:
+        program_runfiles = program_runfiles.merge_all(
+            [ctx.runfiles(ctx.files.data)] + [data[DefaultInfo].default_runfiles for data in ctx.attr.data],
+        )
+    plan_file, table = plan(ctx, program, program_runfiles, env)
+
+    stub = ctx.actions.declare_file(ctx.label.name)
+    ctx.actions.expand_template(
+        template = ctx.file._stub,
+        output = stub,
+        is_executable = True,
+        substitutions = {
+            "%host_interpreter%": shell_quote("" if python.interpreter else python.interpreter_path),
+            "%interpreter%": _lookup_arguments(python.interpreter),
+            "%launcher%": _lookup_arguments(ctx.file._launcher),
+            "%plan%": shell_quote(runfile_name(plan_file)),
+            "%stub%": _lookup_arguments(stub),
+        },
+    )
+    own_runfiles = ctx.runfiles(
+        [stub, plan_file, table, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
+        transitive_files = depset(
+            transitive = [sdk[SdkInfo].files for sdk in ctx.attr.sdks] + [python.files or depset()],
+        ),
+    )
+    return [
+        DefaultInfo(executable = stub, runfiles = program_runfiles.merge(own_runfiles)),
+        RunEnvironmentInfo(env, inner.inherit + ctx.attr.env_inherit if hasattr(ctx.attr, "env_inherit") else []),
+        coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
+    ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
+
+_ATTRIBUTES = {
+    "allow_host": attr.string_list(),
+    "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of]),
+    "data": attr.label_list(allow_files = True),
+    "env": attr.string_dict(),
+    "sdks": attr.label_list(aspects = [sdk_aspect]),
+    "stands_in": attr.bool(doc = "Whether `data`, `deps` and `srcs` are the wrapped target's, here only for `$(location)` in `args`."),
+    "deps": attr.label_list(),
+    "srcs": attr.label_list(allow_files = True),
+    "_launcher": attr.label(default = ":launcher", allow_single_file = True),
+    "_loader": attr.label(default = "//launcher:loader", allow_single_file = True),
+    "_planner": attr.label(default = ":planner", executable = True, cfg = "exec"),
+    "_stub": attr.label(default = ":stub.sh.tpl", allow_single_file = True),
+}
+
+gpu_binary = rule(
+    implementation = _wrapper,
+    attrs = _ATTRIBUTES,
+    executable = True,
+    toolchains = [_PYTHON],
+)
+
+gpu_test = rule(
+    implementation = _wrapper,
+    attrs = _ATTRIBUTES | {
+        "env_inherit": attr.string_list(),
+        # `bazel coverage` looks for these two on the test that it runs.
+        "_collect_cc_coverage": attr.label(
+            default = "@bazel_tools//tools/test:collect_cc_coverage",
+            executable = True,
+            cfg = "exec",
+        ),
+        "_lcov_merger": attr.label(
+            default = configuration_field(fragment = "coverage", name = "output_generator"),
+            executable = True,
+            cfg = "exec",
+        ),
+    },
+    test = True,
+    toolchains = [_PYTHON],
+)

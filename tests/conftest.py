@@ -1,0 +1,51 @@
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from support.commands import REPOSITORY, run
+from support.server import Site, serve
+
+
+@pytest.fixture(scope="session")
+def checkout(tmp_path_factory) -> Path:
+    """A copy of what a fresh clone would hold."""
+    copy = tmp_path_factory.mktemp("checkout")
+    listing = run(["git", "ls-files", "-co", "--exclude-standard"], cwd=REPOSITORY).stdout
+    for name in listing.splitlines():
+        if (REPOSITORY / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / name, copy / name)
+    return copy
+
+
+@pytest.fixture(scope="session")
+def wheel(checkout, tmp_path_factory) -> Path:
+    """The package's wheel, built from its source distribution."""
+    folder = tmp_path_factory.mktemp("wheel")
+    run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, checkout])
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="session")
+def python(wheel, tmp_path_factory) -> Path:
+    """The interpreter of a new virtual environment with the package in it."""
+    folder = tmp_path_factory.mktemp("venv")
+    run([sys.executable, "-m", "venv", "--without-pip", folder])
+    run([sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", wheel])
+    return folder / "bin/python"
+
+
+@pytest.fixture(scope="session")
+def cli(python) -> Path:
+    """The installed `gpu-runfiles`."""
+    return python.with_name("gpu-runfiles")
+
+
+@pytest.fixture
+def site(tmp_path) -> Iterator[Site]:
+    with serve(tmp_path / "site") as served:
+        yield served
