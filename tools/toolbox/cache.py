@@ -1,4 +1,4 @@
-"""Folders in the user's cache that are built once, whoever asks and however often they are cut off."""
+"""Folders in the user's cache, built once whoever asks and however often they are cut off."""
 
 import contextlib
 import fcntl

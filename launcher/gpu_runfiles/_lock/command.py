@@ -62,9 +62,9 @@ class _Locker:
         for pins in lockfile.all_pins(self._old):
             if lockfile.answers(pins, request):
                 archives = lockfile.archives_of(pins)
-                lacks_urls = self._with_urls and not any(archive.url for archive in archives)
-                if self._check or not lacks_urls:
-                    return lockfile.make_pins(request, archives, with_urls=self._with_urls)
+                if self._with_urls and not self._check:
+                    archives = _with_addresses(archives, source, platform)
+                return lockfile.make_pins(request, archives, with_urls=self._with_urls)
         if self._check:
             raise self._out_of_date(f"it doesn't match {source.where} for {platform.name}")
         _say(f"{sdk.name}: resolving {source.name} for {platform.name}")
@@ -91,6 +91,16 @@ def _resolve(source: Source, platform: Platform) -> list[Archive]:
     except UserError as error:
         raise UserError(f"{source.where}: {error}") from None
     return archives
+
+
+def _with_addresses(archives: list[Archive], source: Source, platform: Platform) -> list[Archive]:
+    """Finds the addresses that an earlier --no-urls left out, at the versions that are pinned."""
+    # A wheel's address can't be told from a mirror.
+    if any(archive.url for archive in archives) or (source.kind == "pypi" and source.mirror):
+        return archives
+    _say(f"Finding the addresses of {source.name} for {platform.name}")
+    pinned = tuple(f"{archive.name}=={archive.version}" for archive in archives)
+    return _resolve(dataclasses.replace(source, packages=pinned), platform)
 
 
 def _reject_ambiguous_mirrors(wanted: Wishes, *, with_urls: bool) -> None:

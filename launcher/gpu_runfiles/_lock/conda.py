@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from pathlib import Path
 
 import rattler
 from rattler import exceptions
@@ -9,7 +10,7 @@ from rattler import exceptions
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._lock.conda_settings import channel_address
 from gpu_runfiles._lock.document import suggest
-from gpu_runfiles._lock.model import Archive, Platform, Source, reachable
+from gpu_runfiles._lock.model import Archive, Platform, Source, select
 
 # The lock must not depend on the machine that writes it. 2.28 is what PyTorch's wheels need.
 _ASSUMED_HOST = {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}
@@ -23,7 +24,7 @@ def resolve(source: Source, platform: Platform) -> list[Archive]:
     channel = channel_address(source.channel)
     records = asyncio.run(_solve(source.mirror or channel, specs, platform))
     archives = [_archive(record, source, channel) for record in records]
-    return reachable(archives, map(_name, specs), source.exclude)
+    return select(archives, map(_name, specs), source.exclude)
 
 
 def _name(spec: rattler.MatchSpec) -> str:
@@ -40,7 +41,8 @@ async def _solve(
         for name, version in _ASSUMED_HOST.items()
     ]
     with tempfile.TemporaryDirectory() as cache:
-        gateway = rattler.Gateway(cache_dir=cache, client=rattler.Client.default_client(timeout=60))
+        client = rattler.Client.default_client(timeout=60)
+        gateway = rattler.Gateway(cache_dir=Path(cache), client=client)
         try:
             known = {name.normalized for name in await gateway.names([address], subdirs)}
             for name in map(_name, specs):

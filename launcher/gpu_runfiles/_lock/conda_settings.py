@@ -6,6 +6,8 @@ from pathlib import Path
 import rattler
 import yaml
 
+from gpu_runfiles._errors import UserError
+
 # From the weakest to the strongest.
 _SETTINGS_FILES = ("/etc/conda/.condarc", "~/.config/conda/.condarc", "~/.condarc", "~/.mambarc")
 
@@ -18,7 +20,10 @@ def channel_address(channel: str) -> str:
     for name in (*_SETTINGS_FILES, os.environ.get("CONDARC", "")):
         file = Path(name).expanduser()
         if file.is_file():
-            alias = (yaml.safe_load(file.read_bytes()) or {}).get("channel_alias", alias)
+            try:
+                alias = (yaml.safe_load(file.read_bytes()) or {}).get("channel_alias", alias)
+            except (yaml.YAMLError, AttributeError):
+                raise UserError(f"{file} is not YAML with `key: value` lines. Fix it.") from None
     alias = os.environ.get("CONDA_CHANNEL_ALIAS", alias)
     address = f"{alias.rstrip('/')}/{channel}" if alias else rattler.Channel(channel).base_url
     return address.rstrip("/")

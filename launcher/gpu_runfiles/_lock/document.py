@@ -49,6 +49,8 @@ class Value:
 
     def items(self) -> list["Value"]:
         """Returns a list's items. A lone item needs no brackets."""
+        if self.node.value == "":
+            return []
         nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
         return [Value(self.file, node, f"an item of {self.title}") for node in nodes]
 

@@ -31,7 +31,7 @@ def read(file: Path) -> Json:
             archives_of(pins)
     except FileNotFoundError:
         return {"format": FORMAT, "sdks": {}}
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UserError(
             f"{file} is damaged ({type(error).__name__}: {error}). Restore it from version"
             " control, or delete it and run lock again."
@@ -75,9 +75,8 @@ def answers(pins: Json, request: Json) -> bool:
 
 def _digest(request: Json, records: Sequence[Json]) -> str:
     without_urls = [{**record, "url": None} for record in records]
-    return hashlib.sha256(json.dumps([request, without_urls], sort_keys=True).encode()).hexdigest()[
-        :16
-    ]
+    text = json.dumps([request, without_urls], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def write(file: Path, lock: Json) -> None:

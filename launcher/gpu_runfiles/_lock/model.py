@@ -2,9 +2,12 @@
 
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from gpu_runfiles._lock.document import suggest
 
 
 class Platform(NamedTuple):
@@ -72,10 +75,14 @@ class Archive:
     depends: tuple[str, ...] = ()
 
 
-def reachable(
-    archives: Iterable[Archive], wanted: Iterable[str], exclude: Collection[str] = ()
+def select(
+    archives: Collection[Archive], wanted: Iterable[str], exclude: Collection[str]
 ) -> list[Archive]:
     """Returns the wanted archives and all that they depend on, short of the excluded ones."""
+    resolved = {archive.name for archive in archives}
+    # No error, since a dependency may exist on one platform only.
+    for name in sorted(set(exclude) - resolved):
+        print(f"  Nothing needs the excluded {name}.{suggest(name, resolved)}", file=sys.stderr)
     unreached = {archive.name: archive for archive in archives if archive.name not in exclude}
     reached = []
     names = list(wanted)

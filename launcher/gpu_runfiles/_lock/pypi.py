@@ -14,7 +14,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock.model import Archive, Platform, Source, reachable
+from gpu_runfiles._lock.model import Archive, Platform, Source, select
 
 # The lock must not depend on the Python that writes it. SDK wheels are for any Python.
 _ASSUMED_PYTHON = "3.12"
@@ -23,7 +23,7 @@ _ASSUMED_PYTHON = "3.12"
 def resolve(source: Source, platform: Platform) -> list[Archive]:
     wanted = [_requirement_name(package) for package in source.packages]
     archives = [_archive(entry, source) for entry in _pip_report(source, platform)]
-    return reachable(archives, wanted, {canonicalize_name(name) for name in source.exclude})
+    return select(archives, wanted, {canonicalize_name(name) for name in source.exclude})
 
 
 def _requirement_name(package: str) -> str:
@@ -33,6 +33,8 @@ def _requirement_name(package: str) -> str:
         raise UserError(f"{package!r} is no requirement. Write NAME or NAME==VERSION.") from None
     if requirement.url or package.endswith(".whl"):
         raise UserError(f"{package!r} is an address. Write NAME==VERSION, and the index as `url`.")
+    if requirement.marker:
+        raise UserError(f"{package!r} has a marker, which would depend on who locks. Remove it.")
     return canonicalize_name(requirement.name)
 
 

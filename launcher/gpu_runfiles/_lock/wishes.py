@@ -21,6 +21,8 @@ def read(file: Path) -> Wishes:
     if "platforms" in fields:
         platforms = {item.choice(PLATFORMS) for item in _some(fields["platforms"])}
     sdks = [_sdk(name, value) for name, value in fields["sdks"].pairs()]
+    if not sdks:
+        raise fields["sdks"].error("`sdks` is empty. Add at least one.")
     return Wishes(
         tuple(platform for platform in PLATFORMS.values() if platform.name in platforms),
         tuple(sorted(sdks, key=lambda sdk: sdk.name)),
@@ -62,9 +64,10 @@ def _source(value: Value) -> Source:
 
 
 def _field(key: str, value: Value) -> str | tuple[str, ...]:
-    if key in ("packages", "exclude"):
-        items = _some(value) if key == "packages" else value.items()
-        return tuple(sorted({_spec(item.text()) for item in items}))
+    if key == "packages":
+        return tuple(sorted({_spec(item.text()) for item in _some(value)}))
+    if key == "exclude":
+        return tuple(sorted(set(map(_excluded, value.items()))))
     text = value.text()
     if key == "name":
         return _name(value, text.lower())
@@ -76,6 +79,12 @@ def _field(key: str, value: Value) -> str | tuple[str, ...]:
         scheme, _, rest = text.partition(":")
         return f"{scheme.lower()}:{rest.rstrip('/')}"
     return text.lower()
+
+
+def _excluded(value: Value) -> str:
+    if not re.fullmatch(r"[\w.+-]+", value.text()):
+        raise value.error(f"{value.text()!r} can't be excluded. List each by its name alone.")
+    return value.text().lower()
 
 
 def _spec(text: str) -> str:

@@ -1,0 +1,134 @@
+"""tools/bazel's hand-over, and the cache that it sets things up in."""
+
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.commands import REPOSITORY, refusal, run
+
+BAZEL = REPOSITORY / "tools/bazel"
+MIRROR = "GPU_RUNFILES_MIRROR_CONDA_FORGE"
+
+RECORDER = f"""#!/bin/sh
+printf '%s\\0' "${MIRROR}" "$MARK" "$PWD" "$(grep SigIgn /proc/self/status)" "$@"
+exit "${{STATUS-0}}"
+"""
+
+# Its one step says that it has begun, and ends when a line is written to the pipe `gate`.
+BUILDER = """
+import sys
+from toolbox import cache
+
+def build(path):
+    (path / sys.argv[1]).touch()
+    cache.run(["sh", "-c", sys.argv[2]])
+
+with cache.reporting_errors():
+    print(cache.folder("thing", sys.argv[3], "the thing", build))
+"""
+WAITING_STEP = "read line <gate"
+
+
+@pytest.fixture
+def recorder(tmp_path) -> Path:
+    path = tmp_path / "real bazel"
+    path.write_text(RECORDER)
+    path.chmod(0o755)
+    return path
+
+
+def test_hands_over_with_everything_intact(recorder, tmp_path):
+    arguments = ["run", "//a:b", "--", "two words", "", "$HOME", "*", "'\"", "a\nb", "é"]
+    env = {"BAZEL_REAL": recorder, MIRROR: "file:///mine", "MARK": "kept"}
+    env["XDG_CACHE_HOME"] = tmp_path / "cache"
+    direct = run([recorder, *arguments], env=env, cwd=tmp_path).stdout
+    assert run([BAZEL, *arguments], env=env, cwd=tmp_path).stdout == direct
+    assert run([BAZEL], env=env | {"STATUS": 37}, fails=True).returncode == 37
+    assert not (tmp_path / "cache").exists()
+
+
+def test_supplies_the_mirror_from_condas_settings(recorder, site):
+    output = run([BAZEL], env={"BAZEL_REAL": recorder, "CONDA_CHANNEL_ALIAS": site.url}).stdout
+    assert output.split("\0")[0] == f"{site.url}/conda-forge"
+
+
+def test_a_missing_bazel_is_named(tmp_path):
+    absent = tmp_path / "absent"
+    assert str(absent) in refusal([BAZEL], env={"BAZEL_REAL": absent, MIRROR: "file:///mine"})
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a process that asks for a folder, and leaves a file called `mark` if it builds it."""
+    os.mkfifo(tmp_path / "gate")
+    env = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": str(REPOSITORY / "tools")}
+    started = []
+
+    def start(mark, step="true", recipe="recipe"):
+        command = [sys.executable, "-c", BUILDER, mark, step, recipe]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(
+            subprocess.Popen(command, cwd=tmp_path, env=env, start_new_session=True, **pipes)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def marks(process) -> set[str]:
+    output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    return set(os.listdir(output.strip())) - {".complete"}
+
+
+def test_a_folder_is_built_once_for_each_recipe(start):
+    assert marks(start("first")) == {"first"}
+    assert marks(start("second")) == {"first"}
+    assert marks(start("third", recipe="another")) == {"third"}
+
+
+def test_a_failed_step_is_shown_and_tried_again(start):
+    failed = start("first", "echo $((6 * 7)) faults >&2; exit 1")
+    errors = failed.communicate()[1]
+    assert failed.returncode == 1
+    assert "42 faults" in errors
+    assert "Traceback" not in errors
+    assert marks(start("second")) == {"second"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_folder_is_built_afresh(start, tmp_path, number):
+    first = start("first", WAITING_STEP)
+    with (tmp_path / "gate").open("w"):  # Opening waits for the step.
+        os.killpg(first.pid, number)
+        assert first.wait() != 0
+    assert marks(start("second")) == {"second"}
+
+
+def test_two_at_once_build_once(start, tmp_path):
+    first = start("first", WAITING_STEP)
+    with (tmp_path / "gate").open("w") as gate:
+        second = start("second")
+        assert "waiting for another process" in second.stderr.readline()
+        gate.write("\n")
+    assert marks(first) == marks(second) == {"first"}
+
+
+def test_a_step_that_outlives_its_parent_keeps_the_lock(start, tmp_path):
+    first = start("first", WAITING_STEP)
+    with (tmp_path / "gate").open("w"):
+        first.kill()
+        first.wait()
+        (lock,) = tmp_path.glob("gpu_runfiles/*.lock")
+        with lock.open() as file, pytest.raises(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    assert marks(start("second")) == {"second"}
