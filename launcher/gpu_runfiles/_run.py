@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -13,6 +14,8 @@ from gpu_runfiles._plan import planner, trees
 
 def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) -> NoReturn:
     inherited = _starting_environment()
+    # Python ignores SIGPIPE and SIGXFSZ as it starts, so what the caller did with those is lost.
+    ignores_children = signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN
     program = shutil.which(command[0])
     if program is None:
         raise UserError(f"there is no executable {command[0]!r}. Check its name and PATH.")
@@ -39,7 +42,7 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
         inherited=inherited,
         own={},
     )
-    process.become(program, command, launched, ignored_signals=0)
+    process.become(program, command, launched, ignores_children << (signal.SIGCHLD - 1))
 
 
 def _starting_environment() -> dict[str, str]:
@@ -64,7 +67,9 @@ def _files(name: str, folder: str) -> Iterator[tuple[str, str]]:
     for parent, _, file_names in os.walk(folder):
         for file_name in file_names:
             path = os.path.join(parent, file_name)
-            yield name + path[len(folder) :], path
+            # A link that leads nowhere must be neither read nor exported.
+            if os.path.isfile(path):
+                yield name + path[len(folder) :], path
 
 
 def _installed_loader() -> str:

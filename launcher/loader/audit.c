@@ -74,6 +74,7 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
   if (stage != LA_SER_ORIG) return is_false_driver(&table, request) ? NULL : request;
 
   // With dlmopen and a path, glibc before 2.35 computes the cookie's address from a null link_map.
+  // glibc 2.36 doesn't call this hook for that file at all, only for what the file needs.
   const LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (const LinkMap *)*cookie;
   const char *requester = map && map->name && *map->name ? map->name : program;
   switch (decide(&table, request, requester, &answer)) {

@@ -40,9 +40,8 @@ def apply(
             value = os.path.dirname(value)
         if flag:
             flags = environment.get(variable, "").strip()
-            if flags and not flags.startswith(
-                "--"
-            ):  # XLA takes it for the name of a file of flags.
+            # XLA takes any other value for the name of a file of flags.
+            if flags and not flags.startswith("--"):
                 continue
             value = f"{flags} {flag}={_quoted(value)}".lstrip()
         environment[variable] = value

@@ -59,7 +59,10 @@ def _check_patterns(allow_host: Sequence[str]) -> None:
 
 
 def _loader_machine(path: str) -> str:
-    loader = elf.read(path)
+    try:
+        loader = elf.read(path)
+    except elf.NotALibraryError as problem:
+        raise UserError(f"the loader {path} is {problem}. Build or install it again.") from None
     if loader.needed:
         raise UserError(
             f"the C toolchain linked the loader with {', '.join(loader.needed)}. It runs inside"

@@ -47,7 +47,7 @@ class Vendor:
     #: Files that mark an SDK's root, as `Export.pattern`s, best first. Any library is the last.
     root_marks: tuple[str, ...]
     exports: tuple[Export, ...]
-    #: Matches the folder, in site-packages, under which one of the vendor's own wheels has its files.
+    #: Matches the folder, in site-packages, in which one of the vendor's own wheels has its files.
     wheel_folder: str
 
 
