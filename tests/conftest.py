@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.bazel import Workspace, new_workspace
 from support.commands import REPOSITORY, run
 from support.server import Site, serve
 
@@ -49,3 +50,15 @@ def cli(python) -> Path:
 def site(tmp_path) -> Iterator[Site]:
     with serve(tmp_path / "site") as served:
         yield served
+
+
+@pytest.fixture(scope="session")
+def repository_cache(tmp_path_factory) -> Path:
+    return tmp_path_factory.mktemp("repository_cache")
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory, repository_cache) -> Iterator[Workspace]:
+    """One workspace and one Bazel server for all the tests of a file."""
+    with new_workspace(tmp_path_factory.mktemp("bazel"), repository_cache) as made:
+        yield made

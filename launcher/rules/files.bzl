@@ -21,7 +21,11 @@ def is_shared_library(file):
 
 def _sdk_aspect(target, _ctx):
     # Stubs are for linking. One that is loaded takes the driver's place and fails every call.
-    files = [file for file in target[DefaultInfo].files.to_list() if "/stubs/" not in file.short_path[len(target.label.package):]]
+    files = [
+        file
+        for file in target[DefaultInfo].files.to_list()
+        if "/stubs/" not in file.short_path.removeprefix(target.label.package)
+    ]
     return [SdkInfo(
         files = depset(files),
         libraries = depset([file for file in files if file.is_directory or is_shared_library(file)]),

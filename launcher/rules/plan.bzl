@@ -29,7 +29,7 @@ def plan(ctx, program, program_runfiles, env):
         "table_path": table.path,
         "target": {
             "env": env,
-            "label": str(ctx.label).removeprefix("@@"),
+            "label": _title(ctx.label),
             "loader": runfile_name(ctx.file._loader),
             "program": runfile_name(program),
             "table": runfile_name(table),

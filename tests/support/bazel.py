@@ -1,0 +1,93 @@
+"""Workspaces that use the module as an outsider would."""
+
+import contextlib
+import json
+import os
+import shlex
+import sys
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.commands import REPOSITORY, run
+from support.libraries import write_files
+
+BAZEL = shlex.split(os.environ.get("TEST_BAZEL", "")) or [str(REPOSITORY / "tools/bazel")]
+
+MODULE = f"""
+bazel_dep(name = "gpu_runfiles", version = "0.1.0")
+local_path_override(module_name = "gpu_runfiles", path = {json.dumps(str(REPOSITORY))})
+bazel_dep(name = "platforms", version = "0.0.10")
+bazel_dep(name = "rules_cc", version = "0.0.17")
+bazel_dep(name = "rules_python", version = "1.0.0")
+gpu = use_extension("@gpu_runfiles//:extensions.bzl", "gpu")
+"""
+
+LOADS = """
+load("@gpu_runfiles//:defs.bzl", "gpu_binary", "gpu_py_binary", "gpu_py_test", "gpu_test")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
+load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
+package(default_visibility = ["//visibility:public"])
+"""
+
+
+@dataclass
+class Workspace:
+    folder: Path
+    output_base: Path
+
+    def write(self, files: dict[str, str]) -> None:
+        write_files(self.folder, {name: textwrap.dedent(text) for name, text in files.items()})
+
+    def package(self, name: str, build: str, **files: str) -> None:
+        """Writes a package. A keyword `main_py` is the file main.py."""
+        sources = {f"{name}/{'.'.join(key.rsplit('_', 1))}": text for key, text in files.items()}
+        self.write({f"{name}/BUILD.bazel": LOADS + textwrap.dedent(build), **sources})
+
+    def use_sdks(self, *names: str, more: str = "") -> None:
+        repositories = "".join(f', "{name}"' for name in names)
+        lines = f'gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu{repositories})\n'
+        self.write({"MODULE.bazel": MODULE + lines + more})
+
+    def lock(self, gpu_yaml: str, *flags: str, **options) -> dict:
+        """Locks from scratch, and makes the lock's SDKs visible."""
+        self.write({"gpu.yaml": gpu_yaml})
+        (self.folder / "gpu.lock.json").unlink(missing_ok=True)
+        command = [sys.executable, "-m", "gpu_runfiles", "lock", self.folder / "gpu.yaml", *flags]
+        run(command, cwd=REPOSITORY / "launcher", **options)
+        lock = json.loads((self.folder / "gpu.lock.json").read_text())
+        self.use_sdks(*lock["sdks"])
+        return lock
+
+    def bazel(self, *arguments: object, **options):
+        options.setdefault("cwd", self.folder)
+        return run([*BAZEL, f"--output_base={self.output_base}", *arguments], **options)
+
+    def built(self, path: str) -> Path:
+        return (self.folder / "bazel-bin").resolve() / path
+
+    def actions_run(self, *arguments: object) -> set[str]:
+        """Builds, and returns the mnemonics of the actions that had to run."""
+        log = self.output_base.parent / "executed.json"
+        self.bazel("build", f"--execution_log_json_file={log}", *arguments)
+        lines = log.read_text().splitlines()
+        return {line.split('"')[3] for line in lines if line.startswith('  "mnemonic"')}
+
+    def repository(self, ending: str) -> Path:
+        (found,) = (self.output_base / "external").glob(f"[!@]*[~+]{ending}")
+        return found
+
+
+@contextlib.contextmanager
+def new_workspace(parent: Path, repository_cache: Path | None = None) -> Iterator[Workspace]:
+    """Yields a workspace with a server of its own, which is stopped afterwards."""
+    workspace = Workspace(parent / "workspace", parent / "output_base")
+    flags = ["common --noshow_progress --nolegacy_external_runfiles", "test --test_output=errors"]
+    if repository_cache:
+        flags.append(f"common --repository_cache={repository_cache}")
+    workspace.write({"MODULE.bazel": MODULE, "BUILD.bazel": "", ".bazelrc": "\n".join(flags)})
+    try:
+        yield workspace
+    finally:
+        workspace.bazel("clean", "--expunge")

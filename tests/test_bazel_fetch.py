@@ -1,0 +1,180 @@
+"""The module extension and the repository rules, on wheels and conda packages."""
+
+import json
+import os
+import threading
+import uuid
+
+import pytest
+
+from support.bazel import MODULE
+from support.libraries import write_files
+from support.packages import publish_conda, publish_wheel
+
+
+def unique() -> bytes:
+    """Content that the repository cache can't have seen."""
+    return uuid.uuid4().bytes
+
+
+def conda_yaml(site, packages: str) -> str:
+    source = f"{{kind: conda, channel: '{site.url}', packages: {packages}}}"
+    return f"sdks: {{rocm: {{sources: [{source}]}}}}"
+
+
+def downloads(site) -> list[str]:
+    archives = [path for path in site.requests if path.endswith((".conda", ".whl"))]
+    site.requests.clear()
+    return sorted(path.rpartition("/")[2] for path in archives)
+
+
+def test_archives_become_one_real_directory(workspace, site):
+    first = {
+        "lib/liba.so.1.0": unique(),
+        "lib/liba.so.1": "liba.so.1.0",
+        "lib/absolute.so": "/lib/libb.so",
+        "lib/dangling.so": "nothing",
+        "lib/outside.so": "../../../../etc/passwd",
+        "lib/loop": "loop",
+        "share/it's $(odd) %groups% name": b"odd",
+        "share/BUILD": b"not Starlark",
+        "share/a:b": b"",
+        "lib64": "lib",
+    }
+    publish_conda(site.folder, "first", "1", first, depends=["meta"])
+    publish_conda(site.folder, "meta", "1", {}, depends=["second"])
+    publish_conda(site.folder, "second", "1", {"lib/libb.so": unique()})
+    workspace.lock(conda_yaml(site, "[first]"))
+    files = workspace.bazel("cquery", "--output=files", "@rocm").stdout.splitlines()
+    libraries = ["absolute.so", "liba.so.1", "liba.so.1.0", "libb.so"]
+    assert sorted(file.split("/", 2)[2] for file in files) == [
+        *(f"{folder}/{name}" for folder in ("lib", "lib64") for name in libraries),
+        "share/it's $(odd) %groups% name",
+        *(f"share/licenses/{name}/LICENSE" for name in ("first", "meta", "second")),
+    ]
+    lib = workspace.repository("rocm.linux-x86_64") / "lib"
+    assert sorted(os.listdir(lib)) == libraries
+    assert os.readlink(lib / "absolute.so") == "libb.so"
+    assert not (lib / "libb.so").is_symlink()
+    assert (lib / "libb.so").stat().st_nlink == 2
+
+
+def test_nothing_is_fetched_unasked_or_twice(workspace, site):
+    for name, version in (("a", "1"), ("b", "1"), ("b", "2")):
+        publish_conda(site.folder, name, version, {f"share/{name}": unique()})
+    workspace.lock(conda_yaml(site, "[a, b=1]"))
+    workspace.package(
+        "lazy",
+        """
+        gpu_py_binary(name = "without", main = "main.py", srcs = ["main.py"])
+        gpu_py_binary(name = "with", main = "main.py", srcs = ["main.py"], sdks = ["@rocm"])
+        """,
+        main_py="",
+    )
+    workspace.bazel("build", "//lazy:without")
+    assert downloads(site) == []
+    workspace.bazel("build", "//lazy:with")
+    assert downloads(site) == ["a-1-0.conda", "b-1-0.conda"]
+
+    def unpacked_at():
+        return (workspace.repository("archive_a_*") / "index.json").stat().st_mtime_ns
+
+    joined = workspace.repository("rocm.linux-x86_64") / "BUILD.bazel"
+    before = unpacked_at(), joined.stat().st_mtime_ns
+    changed = {"UNRELATED": "1", "CUDA_HOME": "/x", "GPU_RUNFILES_MIRROR_CONDA": site.url}
+    workspace.bazel("build", "//lazy:with", env=changed)
+    assert (unpacked_at(), joined.stat().st_mtime_ns) == before
+
+    workspace.lock(conda_yaml(site, "[a, b=2]"))
+    workspace.bazel("build", "//lazy:with")
+    assert downloads(site) == ["b-2-0.conda"]
+    assert unpacked_at() == before[0]
+
+
+def test_downloads_run_in_parallel(workspace, site):
+    for name in "cd":
+        publish_conda(site.folder, name, "1", {f"share/{name}": unique()})
+    workspace.lock(conda_yaml(site, "[c, d]"))
+    both_asked = threading.Barrier(2)
+    site.intercept = lambda request: both_asked.wait(timeout=30) < 0
+    workspace.bazel("build", "@rocm")
+    assert not both_asked.broken
+    assert len(downloads(site)) == 2
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:100], lambda data: data + b"x"])
+def test_a_damaged_archive_is_named_and_the_next_fetch_recovers(workspace, site, damage):
+    archive = publish_conda(site.folder, "hurt", "1", {"share/file": unique()})
+    workspace.lock(conda_yaml(site, "[hurt]"))
+    whole = archive.read_bytes()
+    archive.write_bytes(damage(whole))
+    message = workspace.bazel("build", "@rocm", fails=True).stderr
+    assert "Checksum was" in message
+    assert "Can't fetch hurt 1" in message
+    archive.write_bytes(whole)
+    workspace.bazel("build", "@rocm")
+
+
+def test_a_lock_without_addresses_takes_them_from_mirrors(workspace, site):
+    publish_conda(site.folder / "channel", "e", "1", {"share/e": unique()})
+    publish_wheel(site.folder / "simple", "w", "1", {"nvidia/w/lib/libw.so.1": unique()})
+    sources = [
+        {"kind": "conda", "name": "my-conda", "channel": f"{site.url}/channel", "packages": ["e"]},
+        {"kind": "pypi", "name": "mine", "url": f"{site.url}/simple", "packages": ["w"]},
+    ]
+    lock = workspace.lock(json.dumps({"sdks": {"cuda": {"sources": sources}}}), "--no-urls")
+    assert site.url not in json.dumps(lock)
+    mirrors = {"GPU_RUNFILES_MIRROR_MINE": f"{site.url}/simple"}
+    message = workspace.bazel("build", "@cuda", env=mirrors, fails=True).stderr
+    assert "no address for it" in message
+    assert "GPU_RUNFILES_MIRROR_MY_CONDA" in message
+
+    mirrors["GPU_RUNFILES_MIRROR_MY_CONDA"] = f"{site.url}/channel/"
+    workspace.bazel("build", "@cuda", env=mirrors)
+    root = workspace.repository("cuda.linux-x86_64")
+    assert sorted(os.listdir(root / "lib")) == ["libw.so", "libw.so.1"]
+    downloads(site)
+    workspace.bazel("clean", "--expunge")
+    workspace.bazel("build", "@cuda")
+    assert site.requests == []
+
+
+@pytest.mark.parametrize(
+    ("lock", "message"),
+    [('{"format": 2}', "has format 2"), ('{"format": 1, "sd', "is damaged"), ("{}", "is damaged")],
+)
+def test_an_unusable_lock_is_explained(workspace, lock, message):
+    workspace.use_sdks("cuda")
+    workspace.write({"gpu.lock.json": lock})
+    assert message in workspace.bazel("build", "@cuda", fails=True).stderr
+
+
+def test_the_root_wins_and_dependencies_must_agree(workspace, site):
+    locks = {}
+    for version in "123":
+        publish_conda(site.folder, "f", version, {f"share/version{version}": unique()})
+        locks[version] = json.dumps(workspace.lock(conda_yaml(site, f"[f={version}]")))
+
+    def with_dependencies(*versions):
+        lines = ""
+        for number, version in enumerate(versions):
+            module = f"""
+module(name = "dep{number}")
+bazel_dep(name = "gpu_runfiles", version = "0.1.0")
+use_extension("@gpu_runfiles//:extensions.bzl", "gpu").sdks(lock = "//:gpu.lock.json")
+"""
+            files = {"MODULE.bazel": module, "BUILD.bazel": "", "gpu.lock.json": locks[version]}
+            folder = write_files(site.folder.parent / f"dep{number}", files)
+            lines += f'bazel_dep(name = "dep{number}")\n'
+            lines += f'local_path_override(module_name = "dep{number}", path = "{folder}")\n'
+        return lines
+
+    query = ["cquery", "--output=files", "@rocm"]
+    workspace.use_sdks("rocm", more=with_dependencies("1", "2"))
+    assert "version3" in workspace.bazel(*query).stdout
+    workspace.write(
+        {"MODULE.bazel": MODULE + 'use_repo(gpu, "rocm")\n' + with_dependencies("1", "2")}
+    )
+    assert "differently" in workspace.bazel(*query, fails=True).stderr
+    with_dependencies("1", "1")
+    assert "version1" in workspace.bazel(*query).stdout

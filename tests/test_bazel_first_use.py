@@ -1,0 +1,67 @@
+"""What a new user does first, on real SDKs."""
+
+import re
+
+from support.bazel import Workspace, new_workspace
+from support.commands import run
+
+
+def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
+    example = Workspace(checkout, tmp_path / "output_base")
+    try:
+        hosts = {"ROCM_PATH": "/opt/another-rocm", "CUDA_HOME": "/usr/local/cuda"}
+        output = example.bazel("run", "--symlink_prefix=/", "//app", env=hosts).stdout
+    finally:
+        example.bazel("clean", "--expunge")
+    assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes", output)
+    assert "[300737663, 687819970, 1806016926, 2475493962]" in output
+    for name in hosts:
+        assert f"{name}={example.output_base}/" in output
+    mapped = output.partition("GPU libraries in this process:\n")[2].splitlines()
+    assert mapped.pop() == "From the host: none"
+    assert all(line.strip().startswith(f"{example.output_base}/external/") for line in mapped)
+    stems = {line.rpartition("/")[2].partition(".")[0] for line in mapped}
+    assert stems >= {"libnvrtc", "libnvrtc-builtins", "libcurand", "libhiprtc", "libamd_comgr"}
+    assert "libcudart" not in stems
+
+
+def test_an_outsider_locks_a_wheel_and_runs_on_it(tmp_path):
+    with new_workspace(tmp_path, tmp_path / "empty_cache") as workspace:
+        workspace.use_sdks("cuda")
+        workspace.package(
+            "hello",
+            'gpu_py_binary(name = "hello", srcs = ["hello.py"], sdks = ["@cuda"])',
+            hello_py="""
+                import ctypes, gpu_runfiles
+                version = ctypes.c_int()
+                ctypes.CDLL("libcudart.so").cudaRuntimeGetVersion(ctypes.byref(version))
+                print(version.value, *gpu_runfiles.audit().vendored, gpu_runfiles.audit().leaks)
+            """,
+        )
+        workspace.write(
+            {
+                "gpu.yaml": """
+                sdks:
+                  cuda:
+                    sources:
+                      - kind: pypi
+                        packages: [nvidia-cuda-runtime-cu12==12.9.79]
+            """
+            }
+        )
+        before_lock = workspace.bazel("build", "//hello", fails=True).stderr
+        assert "gpu.lock.json doesn't exist. Run: bazel run @gpu_runfiles//:cli" in before_lock
+
+        cli = ["run", "@gpu_runfiles//:cli", "--"]
+        workspace.bazel(*cli, "lock", "../gpu.yaml", cwd=workspace.folder / "hello")
+        output = workspace.bazel("run", "//hello").stdout
+        root = workspace.repository("cuda.linux-x86_64")
+        assert output == f"12090 {root}/lib/libcudart.so.12 []\n"
+        assert run([workspace.built("hello/hello")], inherit=False, cwd="/").stdout == output
+
+        traced = workspace.bazel(
+            *[*cli, "run", "--sdk", root, "--", "python3", "-c"],
+            "import ctypes; ctypes.CDLL('libcudart.so')",
+            env={"GPU_RUNFILES_TRACE": 1},
+        )
+        assert f"libcudart.so -> {root}/lib/libcudart.so.12" in traced.stderr
