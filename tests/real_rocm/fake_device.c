@@ -59,8 +59,6 @@ hipError_t hipGetDevice(int *device) {
   return hipSuccess;
 }
 
-hipError_t hipSetDevice(int device) { return device == 0 ? hipSuccess : hipErrorInvalidDevice; }
-
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
   *properties = (hipDeviceProp_t){
       .name = "Fake device",
