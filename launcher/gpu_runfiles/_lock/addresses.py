@@ -2,8 +2,9 @@
 
 import re
 
-# A user and password; a conda token; a query, which may be a signature.
+# A password with a bare / ? or #; any other login; a conda token; a query, as it may sign.
 _CREDENTIALS = (
+    (re.compile(r"(?<=://)[^/\s:@\[]*:(?!\d*/)[^\s@]*@"), "@"),
     (re.compile(r"(?<=://)[^/\s]*@"), ""),
     (re.compile(r"(https?://[^/\s]+)/t/[^/\s]+"), r"\1"),
     (re.compile(r"(://[^\s?]*)\?[^\s)'\"]*"), r"\1"),

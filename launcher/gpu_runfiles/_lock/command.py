@@ -2,14 +2,16 @@
 
 import dataclasses
 import importlib
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock import lockfile, wishes
+from gpu_runfiles._lock import groups, lockfile, wishes
 from gpu_runfiles._lock.addresses import without_credentials
+from gpu_runfiles._lock.gfx import Architectures
 from gpu_runfiles._lock.lockfile import Json
-from gpu_runfiles._lock.model import Archive, Platform, Sdk, Source, Wishes
+from gpu_runfiles._lock.model import Archive, Platform, Request, Sdk, Source, Wishes
+from gpu_runfiles._lock.progress import say
 
 
 def lock(file: Path, *, check: bool, with_urls: bool) -> None:
@@ -17,10 +19,6 @@ def lock(file: Path, *, check: bool, with_urls: bool) -> None:
         _Locker(file, check=check, with_urls=with_urls).run()
     except UserError as error:
         raise UserError(without_credentials(str(error))) from None
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 class _Locker:
@@ -37,12 +35,12 @@ class _Locker:
         sdks = {sdk.name: self._sdk(sdk) for sdk in self._wishes.sdks}
         new = {"format": lockfile.FORMAT, "sdks": sdks}
         if new == self._old and self._lock_file.exists():
-            _say(f"{self._lock_file} is up to date. For newer versions, delete it and lock again.")
+            say(f"{self._lock_file} is up to date. For newer versions, delete it and lock again.")
         elif self._check:
             raise self._out_of_date("it has an SDK, a platform, a source or an address too many")
         else:
             lockfile.write(self._lock_file, new)
-            _say(f"Wrote {self._lock_file}")
+            say(f"Wrote {self._lock_file}")
 
     def _out_of_date(self, reason: str) -> UserError:
         state = f"is out of date: {reason}" if self._lock_file.exists() else "doesn't exist"
@@ -50,27 +48,53 @@ class _Locker:
         return UserError(f"{self._lock_file} {state}. Run: gpu-runfiles lock {self._file}{flags}")
 
     def _sdk(self, sdk: Sdk) -> Json:
-        platforms = {}
-        for platform in self._wishes.platforms:
-            pins = [self._pins(sdk, source, platform) for source in sdk.sources]
-            platforms[platform.name] = {"pins": pins}
-        return {"platforms": platforms}
+        platforms = {each.name: self._platform(sdk, each) for each in self._wishes.platforms}
+        return ({"gfx": list(sdk.gfx)} if sdk.gfx else {}) | {"platforms": platforms}
 
-    def _pins(self, sdk: Sdk, source: Source, platform: Platform) -> Json:
+    def _platform(self, sdk: Sdk, platform: Platform) -> Json:
+        gfx = Architectures(sdk.gfx)
+        requests = [Request(sources, platform, gfx) for sources in _batches(sdk.sources)]
+        pins = [self._pins(sdk, request) for request in requests]
+        locked = [
+            (request.sources[0], archive)
+            for request, each in zip(requests, pins, strict=True)
+            for archive in lockfile.archives_of(each)
+        ]
+        _reject_repeated_names(locked)
+        archives = [archive for _, archive in locked]
+        gfx.require_packages(sdk.name, (archive.name for archive in archives))
+        whole = [archive.name for source, archive in locked if source.kind == "archive"]
+        return {"pins": pins, "libraries": groups.libraries(sdk.sources, archives, whole)}
+
+    def _pins(self, sdk: Sdk, request: Request) -> Json:
         """Keeps a source's pins until it changes, so that one edit moves nothing else."""
-        request = {"platform": platform.name, "source": _describe(source)}
+        summary, platform = _summarise(request), request.platform.name
         for pins in lockfile.all_pins(self._old):
-            if lockfile.answers(pins, request):
+            if lockfile.answers(pins, summary):
                 archives = lockfile.archives_of(pins)
                 if self._with_urls and not self._check:
-                    archives = _with_addresses(archives, source, platform)
-                return lockfile.make_pins(request, archives, with_urls=self._with_urls)
+                    archives = _with_addresses(archives, request)
+                return lockfile.make_pins(summary, archives, with_urls=self._with_urls)
         if self._check:
-            raise self._out_of_date(f"it doesn't match {source.where} for {platform.name}")
-        _say(f"{sdk.name}: resolving {source.name} for {platform.name}")
-        archives = _resolve(source, platform)
-        _say(f"  {len(archives)} archive{'' if len(archives) == 1 else 's'}")
-        return lockfile.make_pins(request, archives, with_urls=self._with_urls)
+            raise self._out_of_date(f"it doesn't match {request.sources[0].where} for {platform}")
+        names = dict.fromkeys(source.name for source in request.sources)
+        say(f"{sdk.name}: resolving {', '.join(names)} for {platform}")
+        archives = _resolve(request)
+        say(f"  {len(archives)} archive{'' if len(archives) == 1 else 's'}")
+        return lockfile.make_pins(summary, archives, with_urls=self._with_urls)
+
+
+def _batches(sources: Sequence[Source]) -> list[tuple[Source, ...]]:
+    """Returns each source alone, but the apt sources together in the place of the first."""
+    apt = tuple(source for source in sources if source.kind == "apt")
+    return list(dict.fromkeys(apt if source in apt else (source,) for source in sources))
+
+
+def _summarise(request: Request) -> Json:
+    first, *others = map(_describe, request.sources)
+    summary: Json = {"platform": request.platform.name, "source": first}
+    summary |= {"others": others, "gfx": request.gfx.wanted}
+    return {key: value for key, value in summary.items() if value}
 
 
 def _describe(source: Source) -> Json:
@@ -82,33 +106,65 @@ def _describe(source: Source) -> Json:
     }
 
 
-def _resolve(source: Source, platform: Platform) -> list[Archive]:
+def _resolve(request: Request) -> list[Archive]:
+    source = request.sources[0]
     resolver = importlib.import_module(f"gpu_runfiles._lock.{source.kind}")
     try:
-        archives: list[Archive] = resolver.resolve(source, platform)
-        if not archives:
+        archives: list[Archive] = resolver.resolve(request)
+        # A source may be all for other architectures.
+        if not archives and any(each.exclude for each in request.sources):
             raise UserError("`exclude` leaves nothing of this source. Exclude less.")
     except UserError as error:
         raise UserError(f"{source.where}: {error}") from None
     return archives
 
 
-def _with_addresses(archives: list[Archive], source: Source, platform: Platform) -> list[Archive]:
+def _with_addresses(archives: list[Archive], request: Request) -> list[Archive]:
     """Finds the addresses that an earlier --no-urls left out, at the versions that are pinned."""
-    # A wheel's address can't be told from a mirror.
-    if any(archive.url for archive in archives) or (source.kind == "pypi" and source.mirror):
+    source = request.sources[0]
+    if not archives or any(archive.url for archive in archives):
         return archives
-    _say(f"Finding the addresses of {source.name} for {platform.name}")
+    if source.kind != "pypi":
+        sources = {each.name: each for each in request.sources}
+        return [
+            dataclasses.replace(each, url=_url(sources[each.source], each)) for each in archives
+        ]
+    # A wheel's address can't be told from a mirror.
+    if source.mirror:
+        return archives
+    say(f"Finding the addresses of {source.name} for {request.platform.name}")
     pinned = tuple(f"{archive.name}=={archive.version}" for archive in archives)
-    return _resolve(dataclasses.replace(source, packages=pinned), platform)
+    exact = dataclasses.replace(source, packages=pinned)
+    return _resolve(dataclasses.replace(request, sources=(exact,)))
+
+
+def _url(source: Source, archive: Archive) -> str:
+    if source.kind == "conda":
+        # rattler is slow to load.
+        from gpu_runfiles._lock.conda_settings import channel_address
+
+        return f"{channel_address(source.channel)}/{archive.path}"
+    return source.url if source.kind == "archive" else source.recorded_url(archive.path)
+
+
+def _reject_repeated_names(locked: Sequence[tuple[Source, Archive]]) -> None:
+    first: dict[str, Source] = {}
+    for source, archive in locked:
+        if archive.name in first:
+            raise UserError(
+                f"{source.where}: this source and the one at {first[archive.name].where} both"
+                f" bring {archive.name}, and an SDK can hold only one. Remove it from one of them,"
+                " or `exclude` it there."
+            )
+        first[archive.name] = source
 
 
 def _reject_ambiguous_mirrors(wanted: Wishes, *, with_urls: bool) -> None:
     first: dict[str, Source] = {}
     for source in (source for sdk in wanted.sdks for source in sdk.sources):
         other = first.setdefault(source.mirror_variable, source)
-        differs = (other.url, other.channel) != (source.url, source.channel)
-        if differs and (source.mirror or not with_urls):
+        needs_mirror = any(each.kind != "pypi" and not each.folder for each in (source, other))
+        if other.folder != source.folder and (source.mirror or needs_mirror or not with_urls):
             raise UserError(
                 f"{source.where}: this source and the one at {other.where} have different"
                 f" addresses, and {source.mirror_variable} can stand for only one."

@@ -10,13 +10,14 @@ from rattler import exceptions
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._lock.conda_settings import channel_address
 from gpu_runfiles._lock.document import suggest
-from gpu_runfiles._lock.model import Archive, Platform, Source, select
+from gpu_runfiles._lock.model import Archive, Platform, Request, Source, select
 
 # The lock must not depend on the machine that writes it. 2.28 is what PyTorch's wheels need.
 _ASSUMED_HOST = {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}
 
 
-def resolve(source: Source, platform: Platform) -> list[Archive]:
+def resolve(request: Request) -> list[Archive]:
+    (source,), platform = request.sources, request.platform
     try:
         specs = [rattler.MatchSpec(package) for package in source.packages]
     except exceptions.InvalidMatchSpecError as error:
@@ -24,7 +25,7 @@ def resolve(source: Source, platform: Platform) -> list[Archive]:
     channel = channel_address(source.channel)
     records = asyncio.run(_solve(source.mirror or channel, specs, platform))
     archives = [_archive(record, source, channel) for record in records]
-    return select(archives, map(_name, specs), source.exclude)
+    return select(archives, map(_name, specs), source.exclude, request.gfx)
 
 
 def _name(spec: rattler.MatchSpec) -> str:

@@ -14,16 +14,20 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock.model import Archive, Platform, Source, select
+from gpu_runfiles._lock.model import Archive, Platform, Request, Source, select
+from gpu_runfiles._lock.pypi_listing import nearest_names
 
 # The lock must not depend on the Python that writes it. SDK wheels are for any Python.
 _ASSUMED_PYTHON = "3.12"
 
 
-def resolve(source: Source, platform: Platform) -> list[Archive]:
+def resolve(request: Request) -> list[Archive]:
+    (source,), platform = request.sources, request.platform
     wanted = [_requirement_name(package) for package in source.packages]
     archives = [_archive(entry, source) for entry in _pip_report(source, platform)]
-    return select(archives, wanted, {canonicalize_name(name) for name in source.exclude})
+    return select(
+        archives, wanted, {canonicalize_name(name) for name in source.exclude}, request.gfx
+    )
 
 
 def _requirement_name(package: str) -> str:
@@ -62,9 +66,12 @@ def _pip_report(source: Source, platform: Platform) -> list[dict[str, Any]]:
         )
     if result.returncode:
         said = [line for line in result.stderr.splitlines() if "neither a file nor" not in line]
+        unknown = index and "(from versions: none)" in result.stderr
+        hints = nearest_names(index, map(_requirement_name, source.packages)) if unknown else ""
         raise UserError(
             f"pip found no wheels for {platform.name} in {index or 'its index'}:\n  "
             + "\n  ".join(said[-8:])
+            + hints
             + "\nCheck the names and versions in `packages`, and that the index can be reached."
         )
     entries: list[dict[str, Any]] = json.loads(result.stdout)["install"]

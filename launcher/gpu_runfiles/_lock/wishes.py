@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from gpu_runfiles._lock import document
+from gpu_runfiles._errors import UserError
+from gpu_runfiles._lock import document, files, gfx
 from gpu_runfiles._lock.document import Value
 from gpu_runfiles._lock.model import PLATFORMS, Sdk, Source, Wishes
 
@@ -12,6 +13,20 @@ from gpu_runfiles._lock.model import PLATFORMS, Sdk, Source, Wishes
 _KEYS = {
     "pypi": (["packages"], ["url"]),
     "conda": (["channel", "packages"], []),
+    "redist": (["version", "packages"], ["url", "variant"]),
+    "apt": (["suite"], ["url", "components", "packages"]),
+    "archive": ([], ["url", "file", "sha256", "version"]),
+}
+
+# The form of each plain value, and an example of it.
+_FORMS = {
+    "version": (r"[\w.+~:-]+", "12.8.1"),
+    "variant": (r"[\w.-]+", "cuda12"),
+    "suite": (r"[\w./+-]+", "jammy, or ./ for a flat repository"),
+    "components": (r"[\w./+-]+", "[main, universe]"),
+    "file": (r"[^/]+", "sdk.tar.gz, with no folder"),
+    "sha256": (f"(?i){files.SHA256}", "what sha256sum prints: 64 hexadecimal digits"),
+    "gfx": (f"(?i){gfx.ARCHITECTURE}", "[gfx90a, gfx1100]"),
 }
 
 
@@ -45,8 +60,21 @@ def _name(value: Value, text: str) -> str:
 
 
 def _sdk(name: Value, value: Value) -> Sdk:
-    fields = value.fields(["sources"], [])
-    return Sdk(_name(name, name.text()), tuple(map(_source, _some(fields["sources"]))))
+    fields = value.fields(["sources"], ["gfx"])
+    sources = tuple(map(_source, _some(fields["sources"])))
+    apt = [source for source in sources if source.kind == "apt"]
+    if apt and not any(source.packages for source in apt):
+        raise UserError(f"{apt[0].where}: no apt source of this SDK has `packages`. Add some.")
+    wanted = _some(fields["gfx"]) if "gfx" in fields else []
+    architectures = {_formed("gfx", item).lower() for item in wanted}
+    return Sdk(_name(name, name.text()), sources, tuple(sorted(architectures)))
+
+
+def _formed(key: str, value: Value) -> str:
+    pattern, example = _FORMS[key]
+    if not re.fullmatch(pattern, value.text()):
+        raise value.error(f"{value.text()!r} can't be {value.title}. Write it like {example}.")
+    return value.text()
 
 
 def _source(value: Value) -> Source:
@@ -55,9 +83,13 @@ def _source(value: Value) -> Source:
         raise value.error(f"this source lacks `kind`. Add one of {', '.join(_KEYS)}.")
     kind = kinds[0].choice(_KEYS)
     required, optional = _KEYS[kind]
-    fields = Value(value.file, value.node, f"a {kind} source").fields(
+    fields = Value(value.file, value.node, f"this {kind} source").fields(
         ["kind", *required], [*optional, "name", "exclude"]
     )
+    if kind == "archive" and ("url" in fields) == ("file" in fields):
+        raise value.error(
+            "an archive source takes either `url`, or `file` to name one in a mirror."
+        )
     given: dict[str, Any] = {"name": kind}
     given |= {key: _field(key, field) for key, field in fields.items()}
     return Source(where=value.where, **given)
@@ -68,6 +100,12 @@ def _field(key: str, value: Value) -> str | tuple[str, ...]:
         return tuple(sorted({_spec(item.text()) for item in _some(value)}))
     if key == "exclude":
         return tuple(sorted(set(map(_excluded, value.items()))))
+    if key == "components":
+        return tuple(sorted({_formed(key, item) for item in _some(value)}))
+    if key in ("variant", "sha256"):
+        return _formed(key, value).lower()
+    if key in _FORMS:
+        return _formed(key, value)
     text = value.text()
     if key == "name":
         return _name(value, text.lower())

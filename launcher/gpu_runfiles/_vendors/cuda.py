@@ -1,8 +1,21 @@
 """NVIDIA's CUDA."""
 
-from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Export, Family, Vendor
+from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Component, Export, Family, Vendor
 
 _COMPILER_FILES = r"(?P<value>)(?:bin/ptxas|nvvm/libdevice/libdevice[^/]*\.bc)"
+
+
+def _packages(names: str) -> str:
+    """Matches cuda_nvrtc, cuda-nvrtc-dev-12-8, nvidia-cuda-nvrtc-cu12, libnvrtc12 and the like."""
+    return (
+        rf"(?:nvidia-)?(?:cuda[-_]|lib)?(?:{names})[\d.]*"
+        r"(?:-(?:dev|headers|impl|tools))?(?:-cuda|-cu\d+)?(?:-\d+)*(?:_linux-\w+)?"
+    )
+
+
+def _library(name: str, stem: str, *uses: str, also: str = "") -> Component:
+    return Component(name, stem, _packages(f"{name}|{also}" if also else name), uses)
+
 
 CUDA = Vendor(
     name="CUDA",
@@ -33,4 +46,25 @@ CUDA = Vendor(
         Export("TRITON_PTXAS_PATH", ""),
     ),
     wheel_folder=r"nvidia/[^/]+|cusparselt|cutensor|tensorrt_libs",
+    components=(
+        _library("cudart", "libcudart", also="(?<=nvidia-cuda-)runtime"),
+        _library("nvrtc", "libnvrtc", also="nvrtc-builtins"),
+        _library("nvjitlink", "libnvJitLink"),
+        _library("nvfatbin", "libnvfatbin"),
+        _library("cublas", "libcublas", "nvrtc", also="cublaslt"),
+        _library("cudnn", "libcudnn", "cublas", "nvrtc", also="cudnn_jit"),
+        _library("cufft", "libcufft", "nvjitlink", "nvrtc", also="cufftw"),
+        _library("cufile", "libcufile"),
+        _library("curand", "libcurand"),
+        _library("cusolver", "libcusolver", "cublas", "cusparse", "nvjitlink", also="cusolvermg"),
+        _library("cusparse", "libcusparse", "nvjitlink"),
+        _library("cusparselt", "libcusparseLt", "cusparse", "nvrtc", also="cusparse_lt"),
+        _library("cutensor", "libcutensor", "cublas"),
+        _library("cupti", "libcupti"),
+        _library("nccl", "libnccl"),
+        _library("npp", "libnppc", also="npp[a-z]+"),
+        _library("nvjpeg", "libnvjpeg"),
+        # The compiler includes the runtime's headers in every file.
+        Component("nvcc", None, _packages("nvcc|nvvm|crt|cccl|nvptxcompiler"), ("cudart",)),
+    ),
 )

@@ -37,6 +37,19 @@ class Export:
 
 
 @dataclass(frozen=True)
+class Component:
+    """A part of an SDK that a target can ask for by itself, as `@cuda//:cublas`."""
+
+    name: str
+    #: The stem of its library, if it has one.
+    stem: str | None
+    #: Matches the whole name of each of its packages, in every ecosystem.
+    packages: str
+    #: The components that it links or opens at run time, which packages don't always declare.
+    uses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Vendor:
     name: str
     #: The SDK's libraries. They are served to everyone, or else refused.
@@ -49,6 +62,7 @@ class Vendor:
     exports: tuple[Export, ...]
     #: Matches the folder, in site-packages, in which one of the vendor's own wheels has its files.
     wheel_folder: str
+    components: tuple[Component, ...]
 
 
 #: The folders in which an SDK has libraries, seen from its root.

@@ -1,8 +1,34 @@
 """AMD's ROCm."""
 
-from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Export, Family, Vendor
+from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Component, Export, Family, Vendor
 
 _HIPBLASLT_DATA = r"hipblaslt/(?:[\d.]+/)?library(?:/gfx[^/]+)?"
+
+_WHEEL_OF_CORE = "rocm-sdk-core"
+_WHEELS_OF_LIBRARIES = "rocm-sdk-(?:libraries|device)(?:-.+)?"
+_HIP = "hip-runtime-amd|hip|amdhip64|rocm-core"
+
+
+def _packages(names: str, bundles: str, wheels: str) -> str:
+    """Matches rocblas6.3.4, librocblas4, amdrocm-blas-host7.14 and the like.
+
+    From ROCm 7.14, and in wheels, one package bundles several libraries.
+    """
+    return (
+        rf"(?:(?:lib)?(?:{names})|amdrocm-(?:{bundles})(?:-host)?)"
+        rf"-?[\d.]*(?:-(?:dev|data)[\d.]*)?(?:-gfx.+)?|{wheels}"
+    )
+
+
+def _core(name: str, stem: str, names: str, bundles: str, *uses: str) -> Component:
+    return Component(name, stem, _packages(names, bundles, _WHEEL_OF_CORE), uses)
+
+
+def _library(stem: str, bundle: str, *uses: str, also: str = "") -> Component:
+    name = stem.removeprefix("lib").lower()
+    names = f"{name}|{also}" if also else name
+    return Component(name, stem, _packages(names, bundle, _WHEELS_OF_LIBRARIES), ("hip", *uses))
+
 
 ROCM = Vendor(
     name="ROCm",
@@ -49,4 +75,40 @@ ROCM = Vendor(
         Export("TRITON_LIBHIP_PATH", r"(?P<value>libamdhip64\.so)", reader="libamdhip64"),
     ),
     wheel_folder=r"_rocm_sdk_[^/]+",
+    components=(
+        _core("hip", "libamdhip64", _HIP, "runtime|base|sysdeps", "hsa", "comgr"),
+        _core("hiprtc", "libhiprtc", f"{_HIP}|hiprtc|hiprtc-builtins", "runtime", "hip"),
+        _core("comgr", "libamd_comgr", "(?:amd-|rocm-)?comgr|rocm-device-libs", "llvm|sysdeps"),
+        _core(
+            "hsa",
+            "libhsa-runtime64",
+            "hsa-rocr|rocr-runtime|hsa-runtime64|hsakmt|hsa-amd-aqlprofile|rocprofiler-register",
+            "runtime|sysdeps",
+        ),
+        _core("rocm_smi", "librocm_smi64", "rocm-smi(?:-lib|64)?|amd-?smi(?:-lib)?", "base|amdsmi"),
+        _core("roctracer", "libroctracer64", "roctracer(?:64)?|roctx64", "profiler-base", "hsa"),
+        _library("librocblas", "blas|math-common", "hipblaslt", "roctracer"),
+        _library("libhipblas", "blas|math-common", "rocblas", "rocsolver", also="hipblas-common"),
+        _library("libhipblaslt", "blas|math-common", "roctracer", also="rocroller|origami"),
+        _library(
+            "libMIOpen",
+            "dnn",
+            "hiprtc",
+            "rocblas",
+            "hipblas",
+            "hipblaslt",
+            "rocrand",
+            "roctracer",
+            also="miopen-hip",
+        ),
+        _library("librocfft", "fft", "hiprtc"),
+        _library("libhipfft", "fft", "rocfft"),
+        _library("librocrand", "rand"),
+        _library("libhiprand", "rand", "rocrand"),
+        _library("librocsolver", "solver", "rocblas", "rocsparse"),
+        _library("libhipsolver", "solver", "rocsolver"),
+        _library("librocsparse", "sparse", "rocblas"),
+        _library("libhipsparse", "sparse", "rocsparse"),
+        _library("librccl", "rccl", "rocm_smi", "roctracer"),
+    ),
 )

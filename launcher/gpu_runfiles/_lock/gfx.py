@@ -1,0 +1,36 @@
+"""Tells from a package's name which AMD architecture it is for."""
+
+import re
+from collections.abc import Iterable
+
+from gpu_runfiles._errors import UserError
+
+ARCHITECTURE = r"gfx(?:1\d\d|[6-9]\d)[0-9a-f]"
+# An x stands for any digit: gfx94X is a family.
+_IN_NAME = re.compile(r"gfx(?:1\d[\dx]|[6-9][\dx])[0-9a-fx](?![0-9a-z])")
+
+
+class Architectures:
+    """Chooses among one SDK's packages, and remembers which architectures were on offer."""
+
+    def __init__(self, wanted: tuple[str, ...]) -> None:
+        self.wanted = wanted
+        self._offered: set[str] = set()
+
+    def keeps(self, name: str) -> bool:
+        named = _IN_NAME.findall(name.lower())
+        self._offered.update(named)
+        return not (named and self.wanted) or any(_covers(named, each) for each in self.wanted)
+
+    def require_packages(self, sdk: str, locked: Iterable[str]) -> None:
+        offered = self._offered.union(*(_IN_NAME.findall(name.lower()) for name in locked))
+        missing = [each for each in self.wanted if not _covers(offered, each)]
+        if offered and missing:
+            raise UserError(
+                f"the SDK {sdk} has no packages for {', '.join(missing)}. It has them for"
+                f" {', '.join(sorted(offered))}. Change `gfx`, or add the packages."
+            )
+
+
+def _covers(named: Iterable[str], architecture: str) -> bool:
+    return any(re.fullmatch(name[3:].replace("x", "."), architecture[3:]) for name in named)

@@ -1,0 +1,48 @@
+"""Works out which archives each library needs at run time."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from gpu_runfiles._lock.model import Archive, Source
+from gpu_runfiles._vendors import VENDORS
+
+_COMPONENTS = {each.name: each for vendor in VENDORS for each in vendor.components}
+
+
+def libraries(
+    sources: Sequence[Source], archives: Sequence[Archive], whole: Sequence[str]
+) -> dict[str, list[str]]:
+    """`whole` names the archives that may hold any library, since nothing lists their content."""
+    depends = {archive.name: archive.depends for archive in archives}
+    own = {
+        name: [package for package in depends if re.fullmatch(component.packages, package)]
+        for name, component in _COMPONENTS.items()
+    }
+    present = [name for name in sorted(own) if own[name] or whole]
+    shared = [*whole, *(_support_packages(sources) & depends.keys()).difference(*own.values())]
+    groups = {}
+    for name in present:
+        used = _reach([name], lambda each: set(_COMPONENTS[each].uses).intersection(present))
+        packages = [package for each in used for package in own[each]]
+        groups[name] = sorted(_reach([*packages, *shared], depends.__getitem__))
+    return groups
+
+
+def _support_packages(sources: Sequence[Source]) -> set[str]:
+    """Vendors' packages link libraries that they don't declare, so users list these by hand."""
+    return {
+        match[0]
+        for source in sources
+        for package in source.packages
+        if source.kind in ("apt", "conda") and (match := re.match(r"z?lib[\w.+-]*", package))
+    }
+
+
+def _reach(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    reached: set[str] = set()
+    pending = list(start)
+    while pending:
+        if (name := pending.pop()) not in reached:
+            reached.add(name)
+            pending += neighbours(name)
+    return reached
