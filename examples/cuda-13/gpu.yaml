@@ -1,0 +1,29 @@
+# CUDA 13 and cuDNN from NVIDIA's redist archives. To upgrade, edit a version and run lock.
+platforms: [linux-x86_64, linux-aarch64]
+sdks:
+  cuda:
+    sources:
+      - kind: redist
+        url: https://developer.download.nvidia.com/compute/cuda/redist
+        version: 13.0.2
+        # A manifest lists no dependencies, so this is everything that gets locked.
+        packages:
+          - cuda_cccl
+          - cuda_crt
+          - cuda_cudart
+          - cuda_cupti
+          - cuda_nvcc
+          - cuda_nvrtc
+          - libcublas
+          - libcufft
+          - libcurand
+          - libcusolver
+          - libcusparse
+          - libnvjitlink
+          - libnvvm
+      - kind: redist
+        name: cudnn
+        url: https://developer.download.nvidia.com/compute/cudnn/redist
+        version: 9.14.0
+        variant: cuda13
+        packages: [cudnn]
