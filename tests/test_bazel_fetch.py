@@ -36,7 +36,7 @@ def test_archives_become_one_real_directory(workspace, site):
         "lib/dangling.so": "nothing",
         "lib/outside.so": "../../../../etc/passwd",
         "lib/loop": "loop",
-        "share/it's $(odd) %groups% name": b"odd",
+        "share/it's $(odd) %packages% name": b"odd",
         "share/BUILD": b"not Starlark",
         "share/a:b": b"",
         "lib64": "lib",
@@ -49,7 +49,7 @@ def test_archives_become_one_real_directory(workspace, site):
     libraries = ["absolute.so", "liba.so.1", "liba.so.1.0", "libb.so"]
     assert sorted(file.split("/", 2)[2] for file in files) == [
         *(f"{folder}/{name}" for folder in ("lib", "lib64") for name in libraries),
-        "share/it's $(odd) %groups% name",
+        "share/it's $(odd) %packages% name",
         *(f"share/licenses/{name}/LICENSE" for name in ("first", "meta", "second")),
     ]
     lib = workspace.repository("rocm.linux-x86_64") / "lib"

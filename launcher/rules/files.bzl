@@ -1,5 +1,7 @@
 """Names files, and chooses those that planning has to read."""
 
+load("//third_party:text.bzl", "is_shared_library")
+
 visibility("private")
 
 SdkInfo = provider(
@@ -15,10 +17,6 @@ def runfile_name(file):
     path = file.short_path
     return path[len("../"):] if path.startswith("../") else "_main/" + path
 
-def is_shared_library(file):
-    name = file.basename
-    return name.endswith(".so") or ".so." in name
-
 def _sdk_aspect(target, _ctx):
     # Stubs are for linking. One that is loaded takes the driver's place and fails every call.
     files = [
@@ -28,7 +26,7 @@ def _sdk_aspect(target, _ctx):
     ]
     return [SdkInfo(
         files = depset(files),
-        libraries = depset([file for file in files if file.is_directory or is_shared_library(file)]),
+        libraries = depset([file for file in files if file.is_directory or is_shared_library(file.basename)]),
     )]
 
 sdk_aspect = aspect(implementation = _sdk_aspect, provides = [SdkInfo])

@@ -1,6 +1,7 @@
 """The action that plans a target."""
 
-load(":files.bzl", "SdkInfo", "is_shared_library", "runfile_name")
+load("//third_party:text.bzl", "is_shared_library")
+load(":files.bzl", "SdkInfo", "runfile_name")
 
 visibility("private")
 
@@ -39,7 +40,7 @@ def plan(ctx, program, program_runfiles, env):
     dependencies = [
         file
         for file in program_runfiles.files.to_list()
-        if file.basename.startswith("lib") and is_shared_library(file)
+        if file.basename.startswith("lib") and is_shared_library(file.basename)
     ]
     listing = ctx.actions.args().set_param_file_format("multiline")
     listing.use_param_file("%s", use_always = True)
