@@ -101,3 +101,7 @@ def python_with(name: str, requirements: Sequence[str]) -> Path:
     # The interpreter is part of the recipe, since the environment only links to it.
     recipe = " ".join([sys.base_prefix, sys.version, *requirements])
     return folder(name, recipe, f"Python packages for {name}", build) / "bin/python"
+
+
+def development_python() -> Path:
+    return python_with("tests", (REPOSITORY / "tools/requirements-dev.txt").read_text().split())

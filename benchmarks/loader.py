@@ -1,0 +1,47 @@
+"""What the loader costs a program's other libraries, with 2,000 names in its table."""
+
+from pathlib import Path
+
+from benchmarks.measure import compare, install_package
+from support.commands import run
+from support.libraries import build_library
+
+PROGRAM = r"""
+#include <dlfcn.h>
+#include <stdio.h>
+#include <time.h>
+void call_the_other_library(long times);
+int main(int count, char **arguments) {
+  clock_t start = clock();
+  if (count == 1) call_the_other_library(50000000);
+  for (int i = 0; count > 1 && i < 2000; i++) dlclose(dlopen(arguments[1], RTLD_NOW));
+  printf("%f\n", (double)(clock() - start) / CLOCKS_PER_SEC);
+}
+"""
+CALLER = "void other(void); void call_the_other_library(long n) { while (n--) other(); }"
+
+
+def main(scratch: Path) -> None:
+    aliases = [f"libcudnn_{number}.so" for number in range(1999)]
+    build_library(scratch / "sdk/lib/libcudnn.so", "", links=aliases)
+    build_library(scratch / "libunrelated.so", "")
+    other = build_library(scratch / "libother.so", "", code="void other(void) {}")
+    caller = build_library(scratch / "libcaller.so", "", code=CALLER, needs=[other])
+    program = scratch / "program"
+    run(["cc", "-xc", "-", "-xnone", caller, other, "-ldl", "-o", program], input=PROGRAM)
+    launcher = [install_package(scratch) / "gpu-runfiles", "run", "--sdk", scratch / "sdk", "--"]
+    # Planned once, so that a round is short and its two halves meet the same machine.
+    listing = run([*launcher, "env", "-0"], env={"LD_LIBRARY_PATH": scratch}).stdout
+    launched = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+    plain = {name: value for name, value in launched.items() if name != "LD_AUDIT"}
+
+    for title, command in (
+        ("Unrelated dlopen", [program, "libunrelated.so"]),
+        ("Call between libraries", [program]),
+    ):
+        compare(
+            f"{title}, against no loader",
+            lambda command=command: float(run(command, env=launched).stdout),
+            lambda command=command: float(run(command, env=plain).stdout),
+            rounds=21,
+        )

@@ -1,0 +1,51 @@
+"""Timing, side by side."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from support.commands import REPOSITORY, run
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def compare(
+    title: str, subject: Callable[[], float], baseline: Callable[[], float], rounds: int
+) -> None:
+    """Each callable returns one measurement. They take turns at going first."""
+    pairs = []
+    for number in range(rounds):
+        results = {each: each() for each in (subject, baseline)[:: -1 if number % 2 else 1]}
+        pairs.append((results[subject], results[baseline]))
+    ratios = [ours / theirs for ours, theirs in pairs]
+    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    print(
+        f"{title}: {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f} in"
+        f" {rounds} rounds; {ours:.3g} s against {theirs:.3g} s)",
+        flush=True,
+    )
+
+
+def peak_megabytes(command: Sequence[object], **options) -> float:
+    # A process of its own, since the figure for children is the largest of all that ever ran.
+    report = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    output = run([sys.executable, "-I", "-c", report, *command], **options).stdout
+    return int(output.split()[-1]) / 1024
+
+
+def install_package(folder: Path) -> Path:
+    """Installs this checkout in a new virtual environment, and returns its `bin` folder."""
+    run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder / "dist", REPOSITORY])
+    run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"])
+    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python"]
+    run([*pip, "install", *folder.glob("dist/*.whl")])
+    return folder / "venv/bin"
