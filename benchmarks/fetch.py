@@ -35,7 +35,7 @@ def main(scratch: Path) -> None:
         workspace.lock(json.dumps({"sdks": {"cuda": {"sources": sources}}}))
         rules = "@bazel_tools//tools/build_defs/repo:http.bzl"
         plain = f'http_archive = use_repo_rule("{rules}", "http_archive")\n' + "".join(
-            f'http_archive(name="{name}", url="{url}", sha256="{digest}", build_file_content={BUILD!r})\n'
+            f"http_archive({name=}, {url=}, sha256={digest!r}, build_file_content={BUILD!r})\n"
             for name, (url, digest) in places.items()
         )
         workspace.use_sdks("cuda", more=plain)

@@ -15,17 +15,20 @@ def clean_environment() -> dict[str, str]:
 def run(
     command: Sequence[object],
     *,
-    fails: bool = False,
+    fails: bool | None = False,
     env: Mapping[str, object] | None = None,
     inherit: bool = True,
     **options,
 ) -> subprocess.CompletedProcess[str]:
-    """`env` is added to this process's environment, or with `inherit=False` is all of it."""
+    """`env` is added to this process's environment, or with `inherit=False` is all of it.
+
+    With `fails=None` the command may end either way.
+    """
     environment = clean_environment() if inherit else {}
     environment |= {name: str(value) for name, value in (env or {}).items()}
     words = [str(word) for word in command]
     result = subprocess.run(words, env=environment, capture_output=True, text=True, **options)
-    assert (result.returncode != 0) == fails, (
+    assert fails in (None, result.returncode != 0), (
         f"{words} ended with {result.returncode}\n{result.stdout}\n{result.stderr}"
     )
     return result
