@@ -62,3 +62,10 @@ def workspace(tmp_path_factory, repository_cache) -> Iterator[Workspace]:
     """One workspace and one Bazel server for all the tests of a file."""
     with new_workspace(tmp_path_factory.mktemp("bazel"), repository_cache) as made:
         yield made
+
+
+@pytest.fixture(autouse=True)
+def roots_outside_the_users_cache(request, monkeypatch, tmp_path_factory) -> None:
+    """`run` and `doctor` keep the root of a set of wheels in the cache folder."""
+    if "cli" in request.fixturenames:
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))

@@ -49,6 +49,7 @@ def test_archives_become_one_real_directory(workspace, site):
     libraries = ["absolute.so", "liba.so.1", "liba.so.1.0", "libb.so"]
     assert sorted(file.split("/", 2)[2] for file in files) == [
         *(f"{folder}/{name}" for folder in ("lib", "lib64") for name in libraries),
+        *(f"share/gpu_runfiles/{name}.json" for name in ("first", "meta", "second")),
         "share/it's $(odd) %packages% name",
         *(f"share/licenses/{name}/LICENSE" for name in ("first", "meta", "second")),
     ]

@@ -74,7 +74,9 @@ def launch(workspace, *names: str, target: str = "@sdk") -> dict[str, str]:
 
 def files(workspace, target: str = "@sdk", *flags: str) -> set[str]:
     listing = workspace.bazel("cquery", "--output=files", target, *flags).stdout
-    return {line.split("/", 2)[2] for line in listing.splitlines()}
+    return {
+        line.split("/", 2)[2] for line in listing.splitlines() if "share/gpu_runfiles/" not in line
+    }
 
 
 def test_redist_archives_make_one_root_and_per_library_targets(workspace, site, library):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import REPOSITORY, refusal
+from support.commands import refusal
 from support.libraries import build_library, write_files
 from support.probe import build_program, launcher, report
 
@@ -19,8 +19,16 @@ def probe(tmp_path_factory) -> Path:
 
 
 @pytest.fixture
-def on_wheels(python, probe, tmp_path) -> list[object]:
-    return [python, "-I", REPOSITORY / "tests/support/probe_wheels.py", tmp_path, probe]
+def on_wheels(cli, probe, tmp_path):
+    """Gives each folder that the test has made by then as one --sdk."""
+
+    def command() -> list[object]:
+        sites = sorted(tmp_path.glob("*/site-packages"))
+        for site in sites:
+            write_files(site, {f"{site.parent.name}-1.dist-info/METADATA": ""})
+        return [*launcher(cli, *tmp_path.glob("sdk"), *sites), probe]
+
+    return command
 
 
 def test_rival_copies_are_rejected_and_identical_ones_are_not(cli, probe, tmp_path):
@@ -88,7 +96,7 @@ def test_kernel_files_are_not_taken_for_libraries(cli, probe, tmp_path):
 def test_by_name_the_best_ranked_wins_and_by_path_a_bundled_copy(on_wheels, tmp_path, places):
     places = [*places, FRAMEWORK]
     paths = [build_library(tmp_path / place / "libcupti.so.13", place) for place in places]
-    got = report([*on_wheels, "libcupti.so.13", "libcupti.so", "/host/libcupti.so.13", *paths])
+    got = report([*on_wheels(), "libcupti.so.13", "libcupti.so", "/host/libcupti.so.13", *paths])
     assert got.answers == [places[0]] * (len(places) + 2) + [FRAMEWORK]
 
 
@@ -97,19 +105,19 @@ def test_a_renamed_copy_loads_as_it_is(on_wheels, tmp_path):
     renamed = build_library(tmp_path / FRAMEWORK / "libcudart.1a2b3c4d.so.13", "renamed")
     flags = ["-Wl,-rpath,$ORIGIN"]
     user = build_library(tmp_path / FRAMEWORK / "_C.so", "user", needs=[renamed], flags=flags)
-    assert report([*on_wheels, user]).mapped_under(tmp_path) == {user, renamed}
-    assert report([*on_wheels, renamed, "libcudart.so.13"]).answers == ["renamed", "vendor"]
+    assert report([*on_wheels(), user]).mapped_under(tmp_path) == {user, renamed}
+    assert report([*on_wheels(), renamed, "libcudart.so.13"]).answers == ["renamed", "vendor"]
 
 
 def test_wheels_find_each_other_across_repositories(on_wheels, tmp_path):
     nccl = build_library(tmp_path / "nccl/site-packages/nvidia/nccl/lib/libnccl.so.2", "nccl")
     flags = ["-Wl,-rpath,$ORIGIN/../../nvidia/nccl/lib"]
     user = build_library(tmp_path / FRAMEWORK / "libuser.so", "user", needs=[nccl], flags=flags)
-    assert report([*on_wheels, user]).mapped_under(tmp_path) == {user, nccl}
+    assert report([*on_wheels(), user]).mapped_under(tmp_path) == {user, nccl}
 
 
 def test_a_wheel_may_need_a_library_that_nothing_holds(on_wheels, tmp_path, tmp_path_factory):
     absent = build_library(tmp_path_factory.mktemp("host") / "libnccl.so.2", "host")
     build_library(tmp_path / VENDORS_WHEEL / "libcublasmp.so.0", "vendor", needs=[absent])
-    got = report([*on_wheels, "libcublasmp.so"], env={"LD_LIBRARY_PATH": absent.parent})
+    got = report([*on_wheels(), "libcublasmp.so"], env={"LD_LIBRARY_PATH": absent.parent})
     assert "refused libnccl.so.2" in got.answers[0]

@@ -1,6 +1,8 @@
 """The command line."""
 
 import argparse
+import os
+import sys
 from pathlib import Path
 
 from gpu_runfiles._errors import exit_on_error
@@ -19,6 +21,24 @@ def _run(options: argparse.Namespace) -> None:
     run(options.sdk, options.allow_host, options.command)
 
 
+def _doctor(options: argparse.Namespace) -> None:
+    from gpu_runfiles import _unpacked
+    from gpu_runfiles._doctor.command import doctor
+
+    setting, planned = _unpacked.plan(options.sdk, allow_host=[])
+    sys.exit(doctor(setting, planned.inventory, os.environ, as_json=options.json))
+
+
+def _add_sdk_option(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--sdk",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="an unpacked SDK or a folder of wheels; repeatable (default: this Python's wheels)",
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="gpu-runfiles", description="Run on a pinned CUDA or ROCm SDK, and on no other."
@@ -33,9 +53,7 @@ def _parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="launch a command on unpacked SDKs")
     run.set_defaults(work=_run)
-    run.add_argument(
-        "--sdk", action="append", required=True, metavar="DIR", help="an unpacked SDK; repeatable"
-    )
+    _add_sdk_option(run)
     run.add_argument(
         "--allow-host",
         action="append",
@@ -44,6 +62,13 @@ def _parser() -> argparse.ArgumentParser:
         help="a GPU library that may be the host's; repeatable",
     )
     run.add_argument("command", nargs="+", metavar="COMMAND", help="put -- before it")
+
+    doctor = commands.add_parser(
+        "doctor", help="say where everything comes from, and what is wrong"
+    )
+    doctor.set_defaults(work=_doctor)
+    _add_sdk_option(doctor)
+    doctor.add_argument("--json", action="store_true", help="print it for scripts")
     return parser
 
 

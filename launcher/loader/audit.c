@@ -77,8 +77,11 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
   // glibc 2.36 doesn't call this hook for that file at all, only for what the file needs.
   const LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (const LinkMap *)*cookie;
   const char *requester = map && map->name && *map->name ? map->name : program;
-  switch (decide(&table, request, requester, &answer)) {
+  // Python asks this to learn what a name means without loading it, and reads the error.
+  const char *question = text_after(request, "/gpu_runfiles where/");
+  switch (decide(&table, question ? question : request, requester, &answer)) {
     case REDIRECT:
+      if (question) return PATH_JOIN(&message, "/gpu_runfiles found/", answer.text, "/ends");
       trace(request, answer.text, requester);
       return answer.text;
     case REFUSE:

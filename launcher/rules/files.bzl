@@ -17,6 +17,9 @@ def runfile_name(file):
     path = file.short_path
     return path[len("../"):] if path.startswith("../") else "_main/" + path
 
+def _is_read(file):
+    return file.is_directory or is_shared_library(file.basename) or file.dirname.endswith("/share/gpu_runfiles")
+
 def _sdk_aspect(target, _ctx):
     # Stubs are for linking. One that is loaded takes the driver's place and fails every call.
     files = [
@@ -26,7 +29,7 @@ def _sdk_aspect(target, _ctx):
     ]
     return [SdkInfo(
         files = depset(files),
-        libraries = depset([file for file in files if file.is_directory or is_shared_library(file.basename)]),
+        libraries = depset([file for file in files if _is_read(file)]),
     )]
 
 sdk_aspect = aspect(implementation = _sdk_aspect, provides = [SdkInfo])

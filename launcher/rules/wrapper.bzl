@@ -4,6 +4,7 @@ load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//third_party:text.bzl", "shell_quote")
 load(":files.bzl", "SdkInfo", "runfile_name", "sdk_aspect")
 load(":plan.bzl", "plan")
+load(":wheels.bzl", "cuda_root")
 
 visibility("//")
 
@@ -49,7 +50,8 @@ def _wrapper(ctx):
         program_runfiles = program_runfiles.merge_all(
             [ctx.runfiles(ctx.files.data)] + [data[DefaultInfo].default_runfiles for data in ctx.attr.data],
         )
-    plan_file, table = plan(ctx, program, program_runfiles, env)
+    wheel_root = cuda_root(program_runfiles.files.to_list())
+    plan_file, table, inventory = plan(ctx, program, program_runfiles.files, wheel_root.keys(), env)
 
     stub = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.expand_template(
@@ -65,7 +67,8 @@ def _wrapper(ctx):
         },
     )
     own_runfiles = ctx.runfiles(
-        [stub, plan_file, table, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
+        [stub, plan_file, table, inventory, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
+        root_symlinks = wheel_root,
         transitive_files = depset(
             transitive = [sdk[SdkInfo].files for sdk in ctx.attr.sdks] + [python.files or depset()],
         ),

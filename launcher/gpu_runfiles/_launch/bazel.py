@@ -3,12 +3,12 @@
 import json
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import runfiles
 
 from gpu_runfiles._errors import UserError, exit_on_error
-from gpu_runfiles._launch import environment, process
+from gpu_runfiles._launch import commands, environment, process
 from gpu_runfiles._launch.plan import Target
 
 _CANNOT_START = 127
@@ -64,27 +64,23 @@ def _launch(
 
     files = _Runfiles(location)
     files.announce(inherited)
-    target = _read_plan(files.locate(plan))
+    target: Target = _read_json(files.locate(plan))
     program = files.locate(target["program"])
-    launched = environment.build(
-        target["plan"],
-        [("include", files.locate(target["table"]))],
-        locate=files.locate,
-        loader_path=files.locate(target["loader"]),
-        program=program,
-        inherited=inherited,
-        own=target["env"],
-    )
+    rows = [("include", files.locate(target["table"]))]
+    loader = files.locate(target["loader"])
+    setting = environment.Setting(target["plan"], rows, files.locate, loader, target["env"])
+    if inherited.get(commands.VARIABLE):
+        commands.run(setting, _read_json(files.locate(target["inventory"])), inherited, arguments)
+    launched = environment.build(setting, program, inherited)
     process.become(program, [program, *arguments], launched, int(ignored_signals or "0", 16))
 
 
-def _read_plan(path: str) -> Target:
+def _read_json(path: str) -> Any:
     with open(path, "rb") as file:
         try:
-            target: Target = json.load(file)
+            return json.load(file)
         except ValueError:
-            raise UserError(f"the plan {path} is damaged. Build the target again.") from None
-    return target
+            raise UserError(f"{path} is damaged. Build the target again.") from None
 
 
 def main() -> None:

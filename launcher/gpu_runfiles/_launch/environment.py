@@ -1,34 +1,62 @@
 """Builds the environment in which a planned program runs."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-from gpu_runfiles._launch import cxx_runtime, exports, loader, static_tls
+from gpu_runfiles._launch import cxx_runtime, driver, exports, loader, static_tls
 from gpu_runfiles._launch.plan import Plan
 from gpu_runfiles._table import Row
 
+_SITE_FOLDER = "/gpu_runfiles/_launch/site"
 
-def build(
-    plan: Plan,
-    rows: Iterable[Row],
-    *,
-    locate: Callable[[str], str],
-    loader_path: str,
-    program: str,
-    inherited: Mapping[str, str],
-    own: Mapping[str, str],
-) -> dict[str, str]:
-    """`locate` gives a runfile's normalized absolute path, and `own` is the target's `env`."""
+
+class Setting(NamedTuple):
+    """A plan, and where its files are on this machine."""
+
+    plan: Plan
+    rows: Sequence[Row]
+    #: Gives a runfile's normalized absolute path.
+    locate: Callable[[str], str]
+    loader: str
+    #: The target's `env`.
+    own: Mapping[str, str]
+
+
+def build(setting: Setting, program: str, inherited: Mapping[str, str]) -> dict[str, str]:
+    plan, locate = setting.plan, setting.locate
     environment = dict(inherited)
     exports.forget_parents(environment)
-    exports.apply(environment, plan["exports"], locate, own)
+    environment.update(setting.own)
+
+    vendored_drivers = [locate(runfile) for runfile in plan["vendored_drivers"]]
+    driver_folders = {
+        each["variable"]: os.path.dirname(path)
+        for each in plan["drivers"]
+        if (path := driver.find(each, environment, vendored_drivers))
+    }
+    exports.apply(environment, plan["exports"], locate, setting.own, driver_folders)
+    _offer_sitecustomize(environment, wanted=bool(plan["exports"]))
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
         *cxx_runtime.rows(plan["cxx_runtime"], environment),
+        *(("driver-folder", folder) for folder in driver_folders.values()),
     ]
-    loader.install(environment, loader_path, [*machine_rows, *rows])
+    loader.install(environment, setting.loader, [*machine_rows, *setting.rows])
     loader.prove(environment)
     static_tls.reserve(environment, program)
     return environment
+
+
+def _offer_sitecustomize(environment: dict[str, str], *, wanted: bool) -> None:
+    inherited = environment.pop("PYTHONPATH", "")
+    entries = inherited.split(":") if inherited else []
+    entries = [entry for entry in entries if not entry.endswith(_SITE_FOLDER)]
+    folder = os.path.join(os.path.dirname(os.path.abspath(__file__)), "site")
+    if wanted and ":" not in folder:
+        entries.insert(0, folder)
+    if entries:
+        environment["PYTHONPATH"] = ":".join(entries)
 
 
 def _base_rows(paths: Mapping[str, str]) -> list[Row]:

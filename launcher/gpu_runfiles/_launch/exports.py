@@ -22,10 +22,11 @@ def apply(
     exports: Sequence[PlannedExport],
     locate: Callable[[str], str],
     own: Mapping[str, str],
+    about_host: Mapping[str, str],
 ) -> None:
-    """Applies the plan's exports, and then the target's `own` variables, which win."""
-    environment.update(own)
-    exported = []
+    """Applies the plan's exports and those `about_host`, but leaves the target's `own` variables."""
+    exported = list(about_host) if exports else []
+    environment.update({name: about_host[name] for name in exported if name not in own})
     for export in exports:
         variable, flag, place = export["variable"], export["flag"], export["place"]
         entry = f"{variable}:{flag}" if flag else variable

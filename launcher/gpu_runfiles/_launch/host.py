@@ -4,7 +4,7 @@ import functools
 import os
 import struct
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 _CACHE_MAGIC = b"glibc-ld.so.cache1.1"
 _MACHINE = os.uname().machine
@@ -17,13 +17,13 @@ _DEFAULT_FOLDERS = (
 )
 
 
-def copies(name: str, environment: Mapping[str, str]) -> Iterator[str]:
+def copies(name: str, environment: Mapping[str, str], also_in: Sequence[str] = ()) -> Iterator[str]:
     """Yields the host's files of this name, in the order in which ld.so would try them."""
     folders = filter(None, environment.get("LD_LIBRARY_PATH", "").replace(";", ":").split(":"))
     for path in (
         *(os.path.abspath(os.path.join(folder, name)) for folder in folders),
         *_cached(name),
-        *(f"{folder}/{name}" for folder in _DEFAULT_FOLDERS),
+        *(f"{folder}/{name}" for folder in (*_DEFAULT_FOLDERS, *also_in)),
     ):
         if os.path.isfile(path):
             yield path

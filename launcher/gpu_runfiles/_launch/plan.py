@@ -29,11 +29,20 @@ class RuntimeLibrary(TypedDict):
     scopes: list[str]
 
 
+class Driver(TypedDict):
+    library: str
+    folders: list[str]
+    variable: str
+
+
 class Plan(TypedDict):
     #: Every runfile that the table mentions.
     libraries: list[str]
     exports: list[PlannedExport]
     cxx_runtime: list[RuntimeLibrary]
+    drivers: list[Driver]
+    #: Runfiles that are named like a driver's library, and must not be taken for the host's.
+    vendored_drivers: list[str]
 
 
 class Target(TypedDict):
@@ -43,5 +52,6 @@ class Target(TypedDict):
     program: str
     loader: str
     table: str
+    inventory: str
     env: dict[str, str]
     plan: Plan

@@ -25,17 +25,19 @@ def _read_listing(path: str) -> dict[str, dict[str, str]]:
 def _plan(request_path: str, listing_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
     groups = _read_listing(listing_path)
-    dependencies = groups.pop("dependencies")
+    wheels = trees.wheel_trees(groups.pop("dependencies"), groups.pop("wheel root"))
     try:
-        plan, rows = planner.make_plan(
-            [*trees.sdk_trees(groups.items()), *trees.wheel_trees(dependencies)],
+        planned = planner.make_plan(
+            [*trees.sdk_trees(groups.items()), *wheels],
             request["allow_host"],
             request["loader_path"],
         )
+        planned.require_loadable()
     except UserError as error:
         raise UserError(f"{request['target']['label']}: {error}") from None
-    Path(request["table_path"]).write_bytes(_table.encode(rows))
-    Path(request["plan_path"]).write_text(json.dumps({**request["target"], "plan": plan}))
+    Path(request["table_path"]).write_bytes(_table.encode(planned.rows))
+    Path(request["inventory_path"]).write_text(json.dumps(planned.inventory))
+    Path(request["plan_path"]).write_text(json.dumps({**request["target"], "plan": planned.plan}))
 
 
 def main() -> None:

@@ -9,6 +9,8 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
+from gpu_runfiles import _names
+
 
 class NotALibraryError(Exception):
     """The file is no whole ELF shared library; the message says what it is."""
@@ -21,6 +23,11 @@ class Elf:
     needed: tuple[str, ...]
     defined_versions: tuple[str, ...]
     needed_versions: tuple[str, ...]
+
+    @property
+    def needed_glibc(self) -> list[int]:
+        versions = [name for name in self.needed_versions if name.startswith("GLIBC_2")]
+        return max(map(_names.version_order, versions), default=[])[:2]
 
 
 def read(path: str) -> Elf:

@@ -8,6 +8,7 @@ from gpu_runfiles._launch.plan import Place, PlannedExport
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.trees import Rank, Tree, root_above
 from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors.cuda import CUDA
 from gpu_runfiles._vendors.model import Export, Vendor
 
 
@@ -20,7 +21,7 @@ def plan_exports(trees: Sequence[Tree], served: Mapping[str, Library]) -> list[P
         if not (root or libraries):
             continue
         for export in vendor.exports:
-            place = _place(export, root, served)
+            place = _place(export, root, served, trees)
             planned.append({"variable": export.variable, "flag": export.flag, "place": place})
     return planned
 
@@ -31,6 +32,9 @@ def _root(
     # What a wheel bundles for itself is no SDK: there are no headers or tools to go with it.
     for rank in (Rank.SDK, Rank.VENDOR_WHEEL):
         ranked = [tree for tree in trees if tree.rank is rank]
+        for tree in ranked:
+            if tree.is_merged and vendor is CUDA:
+                return tree, _place_of(tree.folder, min(tree.files))
         for mark in vendor.root_marks:
             for tree in ranked:
                 if places := _matches(mark, tree):
@@ -43,16 +47,28 @@ def _root(
 
 
 def _place(
-    export: Export, root: tuple[Tree, Place] | None, served: Mapping[str, Library]
+    export: Export,
+    root: tuple[Tree, Place] | None,
+    served: Mapping[str, Library],
+    trees: Sequence[Tree],
 ) -> Place | None:
     if export.pattern is None:
         return root[1] if root else None
     reader = served.get(f"{export.reader}.so")
     tree = reader.tree if reader else root[0] if root else None
-    places = _matches(export.pattern, tree) if tree and export.pattern else []
+    if tree is None or not export.pattern:
+        return None
+    # AMD's wheels for one architecture are made to be installed over the library's own.
+    overlays = [each for each in trees if _shares_wheel_folder(each, tree)] or [tree]
+    places = [place for each in overlays for place in _matches(export.pattern, each)]
     if not places or (export.only_if_unique and len(places) > 1):
         return None
     return places[0]
+
+
+def _shares_wheel_folder(tree: Tree, other: Tree) -> bool:
+    both_wheels = tree.rank is other.rank is Rank.VENDOR_WHEEL
+    return both_wheels and posixpath.basename(tree.folder) == posixpath.basename(other.folder)
 
 
 def _matches(pattern: str, tree: Tree) -> list[Place]:

@@ -58,7 +58,8 @@ def scan(tree: Tree, machine: str, skipped: dict[str, str]) -> list[Library]:
     # Shallowest first, so that lib/ wins over a tool's own folder of libraries.
     for runfile in sorted(filter(_could_be_served, tree.files), key=lambda f: (f.count("/"), f)):
         name = posixpath.basename(runfile)
-        if tree.rank is Rank.BUNDLED and not _vendors.vendor_of(name):
+        # Outside SDKs, Bazel gives the planner only these to read.
+        if tree.is_merged or (tree.rank is not Rank.SDK and not name.startswith("lib")):
             continue
         try:
             description = elf.read(tree.files[runfile])
@@ -83,7 +84,7 @@ def choose(libraries: Iterable[Library]) -> dict[str, Library]:
     """Returns the library that each name means: the best ranked, then the newest."""
     newest_first = sorted(libraries, key=lambda one: _names.version_order(one.soname), reverse=True)
     chosen: dict[str, Library] = {}
-    for library in sorted(newest_first, key=lambda one: one.tree.rank):
+    for library in sorted(newest_first, key=lambda one: (one.tree.rank, -one.tree.generation)):
         # A library that lost its soname gives its other names to the winner, so that one is loaded.
         winner = chosen.get(library.soname, library)
         for name in library.names:

@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 from gpu_runfiles import _names, _vendors
-from gpu_runfiles._errors import UserError
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.trees import Rank
 
 
-def reject_missing_gpu_libraries(
+def missing_gpu_libraries(
     libraries: Sequence[Library], served: Mapping[str, Library], allow_host: Sequence[str]
-) -> None:
-    """Fails if an SDK's GPU library could never load. Wheels carry optional ones, and may."""
-    by_name = {name: library for library in libraries for name in library.names} | dict(served)
+) -> dict[str, str]:
+    """Returns what keeps an SDK's GPU libraries from loading, with the chain that leads to each.
+
+    Wheels carry optional libraries, which may lack what they need.
+    """
+    by_name = {name: one for one in libraries if one.tree.rank is Rank.SDK for name in one.names}
+    by_name |= served
     starts = [one for one in libraries if one.tree.rank is Rank.SDK and one.is_gpu]
     needed = {name for library in starts for name in library.elf.needed}
     # What nothing needs comes first, so that each chain starts where the user would.
@@ -32,10 +35,4 @@ def reject_missing_gpu_libraries(
 
     for library in starts:
         follow(library, f"{library.tree.label}: {library.soname}")
-    if missing:
-        chains = "".join(f"  {chain}\n" for chain in missing.values())
-        raise UserError(
-            f"no SDK holds {', '.join(missing)}, needed by:\n{chains}"
-            "Add the package that has it to gpu.yaml and its target to sdks, or name it in"
-            " allow_host to take the host's."
-        )
+    return missing

@@ -3,24 +3,42 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from gpu_runfiles import _names
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._launch.plan import Plan, RuntimeLibrary
 from gpu_runfiles._plan import elf, exports, needs
+from gpu_runfiles._plan.inventory import Inventory
 from gpu_runfiles._plan.libraries import Library, choose, reject_rival_copies, scan
+from gpu_runfiles._plan.survey import survey
 from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._table import Row, select
-from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors import VENDORS, is_driver
 from gpu_runfiles._vendors.model import Family
 
 # A process has one of each of these, whoever asks first, so the launcher picks the newest.
 _CXX_RUNTIME = Family("libstdc++ libgcc_s")
 
 
-def make_plan(
-    trees: Sequence[Tree], allow_host: Sequence[str], loader: str
-) -> tuple[Plan, list[Row]]:
+class Planned(NamedTuple):
+    plan: Plan
+    rows: list[Row]
+    inventory: Inventory
+    #: The GPU libraries that the SDKs need and lack, with the chain that leads to each.
+    missing: dict[str, str]
+
+    def require_loadable(self) -> None:
+        if self.missing:
+            chains = "".join(f"  {chain}\n" for chain in self.missing.values())
+            raise UserError(
+                f"no SDK holds {', '.join(self.missing)}, needed by:\n{chains}"
+                "Add the package that has it to gpu.yaml and its target to sdks, or name it in"
+                " allow_host to take the host's."
+            )
+
+
+def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str) -> Planned:
     """Plans for the processor that the file `loader` was built for."""
     _check_patterns(allow_host)
     machine = _loader_machine(loader)
@@ -29,24 +47,39 @@ def make_plan(
     gpu = [library for library in libraries if library.is_gpu]
     reject_rival_copies(library for library in gpu if library.tree.rank is Rank.SDK)
     served = choose(gpu)
-    needs.reject_missing_gpu_libraries(libraries, served, allow_host)
 
-    others = [library for library in libraries if not library.is_gpu]
+    others = [one for one in libraries if not one.is_gpu and one.tree.rank is not Rank.BUNDLED]
+    drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
     runtime = [library for library in others if library.soname in _CXX_RUNTIME]
     rows: list[Row] = [
         *(("serve", name, library.runfile) for name, library in served.items()),
         *_bundled_rows(gpu),
         *_private_rows(trees, [library for library in others if library not in runtime]),
+        # The loader takes no driver from a folder that is in any scope.
+        *(("scope", "drivers", posixpath.dirname(runfile)) for runfile in drivers),
         *(("allow", pattern) for pattern in allow_host),
         *_family_rows(),
     ]
     mentioned = [row[1] for kind in ("serve", "bundled", "private") for row in select(rows, kind)]
     plan: Plan = {
-        "libraries": sorted({*mentioned, *(library.runfile for library in runtime)}),
+        "libraries": sorted({*mentioned, *drivers, *(library.runfile for library in runtime)}),
         "exports": exports.plan_exports(trees, served),
         "cxx_runtime": _cxx_runtime(runtime, _scope_numbers(trees)),
+        "drivers": [
+            {"library": search.library, "folders": [*search.folders], "variable": search.variable}
+            for vendor in VENDORS
+            if (search := vendor.driver_search)
+        ],
+        "vendored_drivers": drivers,
     }
-    return plan, rows
+    inventory = survey(trees, libraries, served, skipped, allow_host)
+    return Planned(
+        plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
+    )
+
+
+def _is_driver(runfile: str) -> bool:
+    return ".so" in runfile and is_driver(posixpath.basename(runfile))
 
 
 def _check_patterns(allow_host: Sequence[str]) -> None:
@@ -89,7 +122,7 @@ def _scope_numbers(trees: Sequence[Tree]) -> dict[str, str]:
 def _private_rows(trees: Sequence[Tree], others: Sequence[Library]) -> Iterator[Row]:
     numbers = _scope_numbers(trees)
     for tree in trees:
-        if tree.rank is not Rank.BUNDLED:
+        if tree.rank is not Rank.BUNDLED and not tree.is_merged:
             yield "scope", numbers[tree.scope], tree.folder
     for scope, number in numbers.items():
         for name, library in choose(one for one in others if one.tree.scope == scope).items():
@@ -110,15 +143,10 @@ def _cxx_runtime(runtime: Sequence[Library], scopes: Mapping[str, str]) -> list[
             "soname": library.soname,
             "runfile": library.runfile,
             "newest_versions": _newest_of_each_series(library.elf.defined_versions),
-            "glibc": needed_glibc(library.elf),
+            "glibc": library.elf.needed_glibc,
             "scopes": sorted({scopes[one.tree.scope] for one in runtime}),
         }
     return list(planned.values())
-
-
-def needed_glibc(description: elf.Elf) -> list[int]:
-    versions = [name for name in description.needed_versions if name.startswith("GLIBC_2")]
-    return max(map(_names.version_order, versions), default=[])
 
 
 def _newest_of_each_series(versions: Sequence[str]) -> list[str]:

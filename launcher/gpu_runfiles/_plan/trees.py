@@ -14,6 +14,8 @@ Files = Mapping[str, str]
 
 _ENDS_WITH_LIBRARY_FOLDER = re.compile(rf"/{LIBRARY_FOLDER}$")
 _SITE = re.compile(r".*/(?:site|dist)-packages(?=/)|[^/]+")
+_METADATA = re.compile(r"/([^/-]+)-([^/]+)\.dist-info/METADATA")
+_GENERATION = re.compile(r"[/_]cu(\d\d)$")
 _VENDOR_WHEEL = re.compile("(?:{})(?=/)".format("|".join(v.wheel_folder for v in VENDORS)))
 
 
@@ -33,6 +35,11 @@ class Tree:
     folder: str
     rank: Rank
     files: dict[str, str] = field(default_factory=dict)
+    #: A wheel's version, and the major version of CUDA that it is for.
+    version: str = ""
+    generation: int = 0
+    #: Whether it holds only other names for files of other trees.
+    is_merged: bool = False
 
     @property
     def scope(self) -> str:
@@ -60,19 +67,36 @@ def sdk_trees(sdks: Iterable[tuple[str, Files]]) -> list[Tree]:
     return list(trees.values())
 
 
-def wheel_trees(dependencies: Files) -> list[Tree]:
+def wheel_trees(dependencies: Files, merged_root: Files) -> list[Tree]:
     """Returns a tree for each of the vendors' wheels, and one for the rest of each repository."""
-    trees: dict[str, Tree] = {}
+    sites: dict[str, dict[str, str]] = {}
     for runfile, path in dependencies.items():
         site = _SITE.match(runfile)
-        if not site or _is_stub(runfile, site[0]):
-            continue
-        vendors = _VENDOR_WHEEL.match(runfile, site.end() + 1)
-        folder = runfile[: vendors.end()] if vendors else site[0]
+        if site and not _is_stub(runfile, site[0]):
+            sites.setdefault(site[0], {})[runfile] = path
+    trees = [tree for site, files in sites.items() for tree in _trees_of_site(site, files)]
+    if merged_root:
+        folder = next(iter(merged_root)).partition("/")[0]
+        trees.append(Tree("wheels", folder, Rank.VENDOR_WHEEL, dict(merged_root), is_merged=True))
+    return trees
+
+
+def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:
+    wheels = [match.groups() for name in files if (match := _METADATA.fullmatch(name, len(site)))]
+    label, version = wheels[0] if len(wheels) == 1 else (site, "")
+    trees: dict[str, Tree] = {}
+    for runfile, path in files.items():
+        vendors = _VENDOR_WHEEL.match(runfile, len(site) + 1)
+        folder = runfile[: vendors.end()] if vendors else site
         if folder not in trees:
-            trees[folder] = Tree(folder, folder, Rank.VENDOR_WHEEL if vendors else Rank.BUNDLED)
+            rank = Rank.VENDOR_WHEEL if vendors else Rank.BUNDLED
+            marked = _GENERATION.search(folder) or _GENERATION.search(label)
+            generation = int(marked[1]) if marked else 0
+            trees[folder] = Tree(
+                label.replace("_", "-") if version else label, folder, rank, {}, version, generation
+            )
         trees[folder].files[runfile] = path
-    return list(trees.values())
+    return trees.values()
 
 
 def _is_stub(runfile: str, folder: str) -> bool:

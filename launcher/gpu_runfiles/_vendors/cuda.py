@@ -1,6 +1,13 @@
 """NVIDIA's CUDA."""
 
-from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Component, Export, Family, Vendor
+from gpu_runfiles._vendors.model import (
+    LIBRARY_FOLDER,
+    Component,
+    DriverSearch,
+    Export,
+    Family,
+    Vendor,
+)
 
 _COMPILER_FILES = r"(?P<value>)(?:bin/ptxas|nvvm/libdevice/libdevice[^/]*\.bc)"
 
@@ -30,6 +37,17 @@ CUDA = Vendor(
         libnvrtc-builtins libnvshmem_host libnvtiff libnvtx3interop libnvvm libpcsamplingutil
     """),
     driver=Family("libcuda libcudadebugger libnvcuvid libnvidia-* libnvoptix"),
+    driver_search=DriverSearch(
+        library="libcuda.so.1",
+        folders=(
+            "/usr/local/nvidia/lib64",  # GKE
+            "/usr/local/nvidia/lib",
+            "/usr/lib/wsl/lib",
+            "/run/opengl-driver/lib",  # NixOS
+        ),
+        # Unset, Triton looks in ld.so's cache alone.
+        variable="TRITON_LIBCUDA_PATH",
+    ),
     host_plugins=Family("libnccl-*"),
     root_marks=(
         _COMPILER_FILES,

@@ -50,6 +50,17 @@ class Component:
 
 
 @dataclass(frozen=True)
+class DriverSearch:
+    """How to find the driver's libraries, which lie together in one folder."""
+
+    library: str
+    #: Where hosts put them without telling ld.so, except through a variable that tests don't get.
+    folders: tuple[str, ...]
+    #: Is set to the folder.
+    variable: str
+
+
+@dataclass(frozen=True)
 class Vendor:
     name: str
     #: The SDK's libraries. They are served to everyone, or else refused.
@@ -63,6 +74,7 @@ class Vendor:
     #: Matches the folder, in site-packages, in which one of the vendor's own wheels has its files.
     wheel_folder: str
     components: tuple[Component, ...]
+    driver_search: DriverSearch | None = None
 
 
 #: The folders in which an SDK has libraries, seen from its root.

@@ -1,0 +1,17 @@
+"""Finds the kernel driver's libraries, which are always the host's."""
+
+import os
+from collections.abc import Collection, Mapping
+
+from gpu_runfiles._launch import host
+from gpu_runfiles._launch.plan import Driver
+
+
+def find(driver: Driver, environment: Mapping[str, str], vendored: Collection[str]) -> str | None:
+    """Returns the driver's main library. It is never a stub, or one of the `vendored` paths."""
+    ours = set(map(os.path.realpath, vendored))
+    for path in host.copies(driver["library"], environment, also_in=driver["folders"]):
+        real = os.path.realpath(path)
+        if "/stubs/" not in real and real not in ours:
+            return path
+    return None

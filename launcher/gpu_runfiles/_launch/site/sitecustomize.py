@@ -1,0 +1,75 @@
+"""Makes `ctypes.util.find_library` agree with the loader.
+
+That function reads ld.so's cache by itself, so it would name the host's GPU libraries and miss the
+pinned ones. The launcher puts this folder on PYTHONPATH, and any Python 3 may then import it.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _patch(module: "Any") -> None:
+    original = module.find_library
+
+    def find_library(name: str) -> "Any":
+        import ctypes
+
+        # loader/audit.c answers this in the error, and loads nothing.
+        try:
+            ctypes.CDLL(f"/gpu_runfiles where/lib{name}.so")
+        except OSError as error:
+            if "/gpu_runfiles refused " in str(error):
+                return None
+            found = str(error).partition("/gpu_runfiles found/")[2].rpartition("/ends")[0]
+            if found:
+                return found
+        return original(name)
+
+    module.find_library = find_library
+
+
+class _PatchOnImport:
+    """Importing ctypes.util here would cost every program several milliseconds."""
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        if name != "ctypes.util":
+            return None
+        for finder in sys.meta_path:
+            spec = finder is not self and finder.find_spec(name, path, target)
+            if spec:
+                self._loader: Any = spec.loader
+                spec.loader = self  # type: ignore[assignment]
+                return spec
+        return None
+
+    def create_module(self, spec: "Any") -> "Any":
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: "Any") -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        _patch(module)
+
+
+def _give_way() -> None:
+    """Runs the sitecustomize that this one hides, if there is one."""
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+    this = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, this)
+
+
+if "ctypes.util" in sys.modules:
+    _patch(sys.modules["ctypes.util"])
+else:
+    sys.meta_path.insert(0, _PatchOnImport())
+_give_way()

@@ -1,0 +1,41 @@
+"""Gives NVIDIA's wheels, which Bazel keeps apart, the one root that CUDA_HOME has to name."""
+
+load(":files.bzl", "runfile_name")
+
+visibility("private")
+
+_NVIDIA = "/site-packages/nvidia/"
+
+# From CUDA 13 on the toolkit's wheels share one folder, such as cu13, and only these have their own.
+_APART_FROM_THE_TOOLKIT = ("cudnn", "cusparselt", "nccl", "nvshmem")
+
+def _place_in_root(name):
+    """The loader serves libraries where they are. Only linkers need any in the root."""
+    if name.startswith("lib/libcudart.so"):
+        return "lib64/libcudart.so"
+    if name.startswith("lib/"):
+        return "lib64/" + name.removeprefix("lib/") if name.endswith(".a") else ""
+    return "" if name.endswith((".py", ".pyc")) else name
+
+def cuda_root(files):
+    """Chooses the tools, headers and data for the root.
+
+    Args:
+      files: A program's runfiles.
+
+    Returns:
+      The root, as `root_symlinks` for runfiles. Those need no actions, however many headers there are.
+    """
+    parts = [file.short_path.partition(_NVIDIA)[2].partition("/") + (file,) for file in files if _NVIDIA in file.short_path]
+
+    # Headers and tools of two major versions must not mix, so the newer toolkit is taken alone.
+    toolkit = max([""] + [part for part, _, _, _ in parts if part[:2] == "cu" and part[2:].isdigit()])
+    links = {}
+    for part, _, name, file in parts:
+        place = _place_in_root(name)
+        if place and (not toolkit or part == toolkit or part in _APART_FROM_THE_TOOLKIT):
+            links.setdefault(place, file)
+
+    # Programs with other wheels may share these runfiles.
+    folder = "_cuda_wheels_%x" % (hash(" ".join([runfile_name(file) for file in links.values()])) & 0xffffffff)
+    return {folder + "/" + place: file for place, file in links.items()}
