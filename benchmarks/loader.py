@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmarks.measure import compare, install_package
 from support.commands import run
 from support.libraries import build_library
+from support.probe import environment_of
 
 PROGRAM = r"""
 #include <dlfcn.h>
@@ -13,8 +14,8 @@ PROGRAM = r"""
 void call_the_other_library(long times);
 int main(int count, char **arguments) {
   clock_t start = clock();
-  if (count == 1) call_the_other_library(50000000);
-  for (int i = 0; count > 1 && i < 2000; i++) dlclose(dlopen(arguments[1], RTLD_NOW));
+  if (count == 1) call_the_other_library(5000000);
+  for (int i = 0; count > 1 && i < 200; i++) dlclose(dlopen(arguments[1], RTLD_NOW));
   printf("%f\n", (double)(clock() - start) / CLOCKS_PER_SEC);
 }
 """
@@ -31,8 +32,7 @@ def main(scratch: Path) -> None:
     run(["cc", "-xc", "-", "-xnone", caller, other, "-ldl", "-o", program], input=PROGRAM)
     launcher = [install_package(scratch) / "gpu-runfiles", "run", "--sdk", scratch / "sdk", "--"]
     # Planned once, so that a round is short and its two halves meet the same machine.
-    listing = run([*launcher, "env", "-0"], env={"LD_LIBRARY_PATH": scratch}).stdout
-    launched = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+    launched = environment_of(launcher, env={"LD_LIBRARY_PATH": scratch})
     plain = {name: value for name, value in launched.items() if name != "LD_AUDIT"}
 
     for title, command in (
@@ -43,5 +43,5 @@ def main(scratch: Path) -> None:
             f"{title}, against no loader",
             lambda command=command: float(run(command, env=launched).stdout),
             lambda command=command: float(run(command, env=plain).stdout),
-            rounds=21,
+            rounds=301,
         )

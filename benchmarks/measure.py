@@ -25,8 +25,9 @@ def compare(
         pairs.append((results[subject], results[baseline]))
     ratios = [ours / theirs for ours, theirs in pairs]
     ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    low, middle, high = statistics.quantiles(ratios, method="inclusive")
     print(
-        f"{title}: {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f} in"
+        f"{title}: {middle:.2f} (quartiles {low:.2f} to {high:.2f} in"
         f" {rounds} rounds; {ours:.3g} s against {theirs:.3g} s)",
         flush=True,
     )

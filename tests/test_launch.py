@@ -85,8 +85,11 @@ def test_the_environment_gains_only_the_loader_and_the_exports(start, locale):
     given = {"PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": "/nowhere", "EMPTY": "", **locale}
     got = environment_of(start, env=given, inherit=False)
     assert given.items() <= got.items()
-    assert {name for name in got.keys() - given if not name.startswith("_GPU_RUNFILES_")} == {
-        *("LD_AUDIT", "GLIBC_TUNABLES", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "XLA_FLAGS")
+    # Only a machine with a driver gets the last.
+    added = got.keys() - given - {"TRITON_LIBCUDA_PATH"}
+    assert {name for name in added if not name.startswith("_GPU_RUNFILES_")} == {
+        *("LD_AUDIT", "GLIBC_TUNABLES", "PYTHONPATH"),
+        *("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "XLA_FLAGS"),
     }
 
 

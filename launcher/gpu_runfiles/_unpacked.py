@@ -79,7 +79,7 @@ def _files(folder: str) -> Iterator[tuple[str, str]]:
 
 def _wheels(index: int, site: str) -> Iterator[tuple[str, str]]:
     """Names the files as Bazel would, with each wheel in a repository of its own."""
-    owners = {}
+    owners: dict[str, str] = {}
     for record in Path(site).glob("*.dist-info/RECORD"):
         lines = record.read_text("utf-8", "replace").splitlines()
         owners |= {row[0]: record.parent.stem for row in csv.reader(lines) if row}

@@ -24,7 +24,7 @@ def apply(
     own: Mapping[str, str],
     about_host: Mapping[str, str],
 ) -> None:
-    """Applies the plan's exports and those `about_host`, but leaves the target's `own` variables."""
+    """Applies the plan's exports and those `about_host`. The target's `own` variables stay."""
     exported = list(about_host) if exports else []
     environment.update({name: about_host[name] for name in exported if name not in own})
     for export in exports:

@@ -46,7 +46,7 @@ def survey(
 
 
 def _versions(tree: Tree) -> dict[str, str]:
-    versions = {}
+    versions: dict[str, str] = {}
     for runfile, path in tree.files.items() if tree.rank is Rank.SDK else ():
         if match := _PACKAGE_RECORD.search(runfile):
             package = json.loads(Path(path).read_bytes())

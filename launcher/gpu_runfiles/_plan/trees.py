@@ -15,7 +15,7 @@ Files = Mapping[str, str]
 _ENDS_WITH_LIBRARY_FOLDER = re.compile(rf"/{LIBRARY_FOLDER}$")
 _SITE = re.compile(r".*/(?:site|dist)-packages(?=/)|[^/]+")
 _METADATA = re.compile(r"/([^/-]+)-([^/]+)\.dist-info/METADATA")
-_GENERATION = re.compile(r"[/_]cu(\d\d)$")
+_GENERATION = re.compile(r"[/-]cu(\d\d)$")
 _VENDOR_WHEEL = re.compile("(?:{})(?=/)".format("|".join(v.wheel_folder for v in VENDORS)))
 
 
@@ -82,8 +82,9 @@ def wheel_trees(dependencies: Files, merged_root: Files) -> list[Tree]:
 
 
 def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:
-    wheels = [match.groups() for name in files if (match := _METADATA.fullmatch(name, len(site)))]
-    label, version = wheels[0] if len(wheels) == 1 else (site, "")
+    wheels = [match.groups() for each in files if (match := _METADATA.fullmatch(each, len(site)))]
+    name, version = wheels[0] if len(wheels) == 1 else ("", "")
+    label = name.replace("_", "-") or site
     trees: dict[str, Tree] = {}
     for runfile, path in files.items():
         vendors = _VENDOR_WHEEL.match(runfile, len(site) + 1)
@@ -92,9 +93,7 @@ def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:
             rank = Rank.VENDOR_WHEEL if vendors else Rank.BUNDLED
             marked = _GENERATION.search(folder) or _GENERATION.search(label)
             generation = int(marked[1]) if marked else 0
-            trees[folder] = Tree(
-                label.replace("_", "-") if version else label, folder, rank, {}, version, generation
-            )
+            trees[folder] = Tree(label, folder, rank, {}, version, generation)
         trees[folder].files[runfile] = path
     return trees.values()
 
