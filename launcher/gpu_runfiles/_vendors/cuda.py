@@ -48,6 +48,9 @@ CUDA = Vendor(
         # Unset, Triton looks in ld.so's cache alone.
         variable="TRITON_LIBCUDA_PATH",
     ),
+    device_nodes=("/dev/nvidiactl", "/dev/dxg"),
+    numbered_like_the_sdk=Family("libcublas libcublasLt libcudart libcupti libnvJitLink libnvrtc"),
+    least_driver={11: 450, 12: 525, 13: 580},
     host_plugins=Family("libnccl-*"),
     root_marks=(
         _COMPILER_FILES,

@@ -1,6 +1,7 @@
 """The shape of a vendor's data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from gpu_runfiles import _names
@@ -74,7 +75,13 @@ class Vendor:
     #: Matches the folder, in site-packages, in which one of the vendor's own wheels has its files.
     wheel_folder: str
     components: tuple[Component, ...]
+    #: A process reaches a GPU through one of these. The first is the usual one.
+    device_nodes: tuple[str, ...]
     driver_search: DriverSearch | None = None
+    #: The libraries whose soname's first number is the SDK's major version.
+    numbered_like_the_sdk: Family = field(default_factory=Family)
+    #: For each major version of the SDK, the oldest series of drivers that runs it.
+    least_driver: Mapping[int, int] = field(default_factory=dict)
 
 
 #: The folders in which an SDK has libraries, seen from its root.

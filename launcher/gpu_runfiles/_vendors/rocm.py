@@ -44,6 +44,7 @@ ROCM = Vendor(
     """),
     # The driver's whole user-space half is in the SDK.
     driver=Family(),
+    device_nodes=("/dev/kfd", "/dev/dxg"),
     host_plugins=Family("librccl-*"),
     root_marks=(rf"(?P<value>){LIBRARY_FOLDER}/libamdhip64\.so[^/]*",),
     exports=(

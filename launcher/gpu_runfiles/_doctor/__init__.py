@@ -1,0 +1,1 @@
+"""`doctor`. Under Bazel it runs in the launcher, so it needs only the standard library."""
