@@ -62,13 +62,15 @@ def _losers(program: Program) -> Iterator[Finding]:
     for library in program.gpu:
         if not library["served_as"]:
             winner = program.by_name[library["soname"]]
-            lost[_source(winner), _source(library)].append(library["soname"])
-    for (winning, losing), names in lost.items():
+            lost[_source(winner), library["origin"], library["kind"]].append(library["soname"])
+    for (winning, losing, kind), names in lost.items():
         yield Finding(
             "note",
             "copy-not-served",
-            f"{', '.join(names)}: {winning} wins over {losing}.",
-            "To get the other copy, take the winner out of the program's sdks or dependencies.",
+            f"{', '.join(dict.fromkeys(names))}: {winning} wins over {losing}.",
+            f"None is needed: {losing} gets its own copy where it opens it by path."
+            if kind == "bundled"
+            else "To get the other copy, take the winner out of sdks or the dependencies.",
         )
 
 

@@ -49,7 +49,8 @@ CUDA = Vendor(
         variable="TRITON_LIBCUDA_PATH",
     ),
     device_nodes=("/dev/nvidiactl", "/dev/dxg"),
-    numbered_like_the_sdk=Family("libcublas libcublasLt libcudart libcupti libnvJitLink libnvrtc"),
+    # Not CUPTI: Triton bundles one for each major version, whichever the program uses.
+    numbered_like_the_sdk=Family("libcublas libcublasLt libcudart libnvJitLink libnvrtc"),
     least_driver={11: 450, 12: 525, 13: 580},
     host_plugins=Family("libnccl-*"),
     root_marks=(

@@ -1,0 +1,289 @@
+"""`doctor`, on tiny real libraries. Only the driver and the list of AMD's devices are faked."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.commands import refusal, run
+from support.fake_driver import build_driver, with_amd_gpus
+from support.libraries import build_library, write_files
+from support.probe import launcher
+
+
+@pytest.fixture
+def sdk(tmp_path) -> Path:
+    folder = tmp_path / "sdk"
+    build_library(folder / "lib/libcudart.so.13.0.96", "sdk", soname="libcudart.so.13")
+    return folder
+
+
+@pytest.fixture
+def doctor(cli):
+    def examine(*sdks, fails=False, before=(), **env):
+        options = [f"--sdk={sdk}" for sdk in sdks]
+        command = [*before, cli, "doctor", "--json", *options]
+        report = json.loads(run(command, fails=fails, env=env).stdout)
+        assert report["ok"] is not fails
+        return report
+
+    return examine
+
+
+def found(report, code, severity):
+    """Returns the message and remedy of each such finding."""
+    findings = [finding for finding in report["findings"] if finding["code"] == code]
+    assert {finding["severity"] for finding in findings} <= {severity}
+    return [f"{finding['message']} {finding['remedy']}" for finding in findings]
+
+
+def errors(report):
+    return [finding["code"] for finding in report["findings"] if finding["severity"] == "error"]
+
+
+def statuses(report):
+    return {library["name"]: library["status"] for library in report["libraries"]}
+
+
+def wheel(folder: Path, name: str, version: str = "1") -> Path:
+    return write_files(folder / name, {f"{name}-{version}.dist-info/METADATA": ""})
+
+
+def elsewhere(tmp_path: Path, name: str) -> Path:
+    return build_library(tmp_path / "elsewhere" / name, "host")
+
+
+def on_load(statements: str) -> str:
+    headers = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "unistd"))
+    return f"{headers}__attribute__((constructor)) static void start(void) {{ {statements} }}"
+
+
+def test_reports_libraries_exports_driver_and_devices(cli, doctor, sdk, tmp_path):
+    driver = build_driver(tmp_path / "driver", 13010)
+    env = {"LD_LIBRARY_PATH": driver.parent, "CUDA_HOME": "/other", "TRITON_PTXAS_PATH": "/ptxas"}
+    report = doctor(sdk, **env)
+    assert report["libraries"] == [
+        {
+            "name": "libcudart.so.13",
+            "version": "13.0.96",
+            "origin": str(sdk),
+            "kind": "sdk",
+            "path": str(sdk / "lib/libcudart.so.13.0.96"),
+            "status": "ok",
+        }
+    ]
+    exports = {each.pop("variable"): each for each in report["exports"]}
+    assert exports["CUDA_HOME"] == {"value": str(sdk), "inherited": "/other", "action": "replaced"}
+    assert exports["TRITON_PTXAS_PATH"]["action"] == "removed"
+    assert exports["TRITON_LIBCUDA_PATH"]["value"] == str(driver.parent)
+    assert report["driver"] == {"path": str(driver), "cuda_version": "13.1"}
+    assert report["devices"][1] == {
+        "vendor": "NVIDIA",
+        "index": 1,
+        "name": "Fake 11",
+        "architecture": "sm_89",
+    }
+    assert {finding["code"] for finding in report["findings"]} <= {"host-copy"}
+
+    text = run([cli, "doctor", "--sdk", sdk], env=env).stdout
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    for line in (
+        f"libcudart.so.13 13.0.96 {sdk} ok libcudart.so.13.0.96",
+        "was: /other",
+        "TRITON_PTXAS_PATH (removed)",
+        f"{driver} supports CUDA 13.1",
+        "NVIDIA 0 Fake 10 sm_89",
+    ):
+        assert line in lines
+
+
+def test_a_value_cannot_break_the_table(cli, sdk):
+    env = {"CUDA_HOME": "a\nerror: b\x1b[2J\udcff"}
+    assert r"was: a\nerror: b\x1b[2J\udcff" in run([cli, "doctor", "--sdk", sdk], env=env).stdout
+
+
+def test_unmet_dependencies_of_an_sdk_come_with_their_chains(doctor, sdk, tmp_path):
+    refused, absent = elsewhere(tmp_path, "libnvJitLink.so.13"), elsewhere(tmp_path, "libodd.so.5")
+    helper = build_library(sdk / "lib/libhelper.so.1", "sdk", needs=[absent])
+    sparse = build_library(sdk / "lib/libcusparse.so.12", "sdk", needs=[refused, helper])
+    build_library(sdk / "lib/libcusolver.so.12", "sdk", needs=[sparse])
+    report = doctor(sdk, fails=True)
+    gpu, other = sorted(found(report, "unmet-dependency", "error"), key=lambda one: "odd" in one)
+    assert "libcusolver.so.12 -> libcusparse.so.12 -> libnvJitLink.so.13" in gpu
+    assert "libcusparse.so.12 -> libhelper.so.1 -> libodd.so.5: not vendored, and not on" in other
+    assert errors(report) == ["unmet-dependency"] * 2
+    assert statuses(report)["libcusolver.so.12"] == "failed"
+
+
+def test_host_dependencies_are_grouped_without_the_c_library(doctor, sdk, tmp_path):
+    on_path = elsewhere(tmp_path, "libodd.so.5")
+    by_runpath = build_library(tmp_path / "opt/libeven.so.2", "host")
+    flags = ["-lm", f"-Wl,-rpath,{by_runpath.parent}"]
+    build_library(sdk / "lib/libcufft.so.12", "sdk", needs=[on_path, by_runpath], flags=flags)
+    (note,) = found(doctor(sdk, LD_LIBRARY_PATH=on_path.parent), "host-dependency", "note")
+    assert ": libeven.so.2 (for libcufft.so.12), libodd.so.5 (for libcufft.so.12)." in note
+
+
+def test_among_wheels_an_unmet_dependency_is_a_warning(doctor, tmp_path):
+    vendor, framework, other = (wheel(tmp_path, name) for name in ("nvidia_rt", "torch", "other"))
+    needs = [
+        build_library(vendor / "nvidia/cu13/lib/libcudart.so.13", "wheel"),
+        build_library(other / "other/libgomp-1a.so.1", "wheel"),
+        elsewhere(tmp_path, "libnccl.so.2"),
+    ]
+    build_library(framework / "torch/lib/libtorch_cuda.so", "torch", needs=needs)
+    (warning,) = found(doctor(vendor, framework, other), "unmet-dependency", "warning")
+    assert "torch: libtorch_cuda.so -> libnccl.so.2: in no SDK or wheel" in warning
+
+
+def test_runs_in_place_of_a_program_and_respects_allow_host(cli, sdk, tmp_path):
+    nccl = elsewhere(tmp_path, "libnccl.so.77")
+    build_library(sdk / "lib/libcufft.so.12", "sdk", needs=[nccl])
+
+    def examine(allow_host, library_path, fails):
+        command = [*launcher(cli, sdk, allow_host=allow_host), "false", "--json"]
+        env = {"GPU_RUNFILES_COMMAND": "doctor", "LD_LIBRARY_PATH": library_path}
+        return json.loads(run(command, env=env, fails=fails).stdout)
+
+    assert errors(examine([], nccl.parent, True)) == ["unmet-dependency"]
+    assert errors(examine(["libnccl*"], "", True)) == ["unmet-dependency"]
+    assert statuses(examine(["libnccl*"], nccl.parent, False))["libcufft.so.12"] == "ok"
+
+
+def test_needing_an_absent_driver_is_no_fault(doctor, sdk, tmp_path):
+    # No host has this version, whatever driver it has.
+    build_library(sdk / "lib/libcufile.so.0", "sdk", needs=[elsewhere(tmp_path, "libcuda.so.77")])
+    assert statuses(doctor(sdk))["libcufile.so.0"] == "needs-driver"
+
+
+def test_survives_libraries_that_abort_exit_hang_or_chatter(doctor, sdk):
+    for name, code in {
+        "libcublas.so.13": on_load('fputs("no kernels", stderr); abort();'),
+        "libcufft.so.12": on_load("exit(0);"),
+        "libcurand.so.10": on_load("for (;;) pause();"),
+        "libcusparse.so.12": on_load(r'write(1, "hello \xff", 7);'),
+        "libnccl.so.2": "void absent(void); void call(void) { absent(); }",
+    }.items():
+        build_library(sdk / "lib" / name, "sdk", code=code)
+    report = doctor(sdk, fails=True, GPU_RUNFILES_DOCTOR_TIMEOUT=5)
+    aborted, exited = found(report, "load-crashed", "error")
+    assert "libcublas.so.13" in aborted
+    assert "no kernels" in aborted
+    assert "exit status 0" in exited
+    assert "libcurand.so.10" in found(report, "load-hung", "error")[0]
+    assert "undefined symbol: absent" in found(report, "load-failed", "error")[0]
+    assert statuses(report)["libcusparse.so.12"] == "ok"
+
+
+def test_refuses_a_timeout_that_is_no_number(cli, sdk):
+    message = refusal([cli, "doctor", "--sdk", sdk], env={"GPU_RUNFILES_DOCTOR_TIMEOUT": "soon"})
+    assert "GPU_RUNFILES_DOCTOR_TIMEOUT is 'soon'" in message
+
+
+def test_names_a_glibc_that_is_too_old(doctor, sdk, tmp_path):
+    script = write_files(tmp_path, {"versions": "GLIBC_2.99 { future; };"}) / "versions"
+    future = build_library(
+        tmp_path / "future/libm.so.6",
+        "future",
+        code="void future(void) {}",
+        flags=[f"-Wl,--version-script={script}"],
+    )
+    code = "void future(void); void call(void) { future(); }"
+    build_library(sdk / "lib/libcufft.so.12", "sdk", needs=[future], code=code)
+    report = doctor(sdk, fails=True)
+    assert errors(report) == ["glibc-too-old"]
+    assert "needs glibc 2.99" in found(report, "glibc-too-old", "error")[0]
+
+
+def test_names_a_driver_that_is_too_old(doctor, sdk, tmp_path):
+    report = doctor(sdk, fails=True, LD_LIBRARY_PATH=build_driver(tmp_path / "d", 12080).parent)
+    (error,) = found(report, "driver-too-old", "error")
+    assert "is for CUDA 13, and the driver supports CUDA 12.8. Install driver 580" in error
+
+
+@pytest.mark.parametrize(
+    ("init", "code", "severity", "words"),
+    [
+        ("return 100", "no-gpu", "note", "No NVIDIA GPU"),
+        ("return 803", "driver-unusable", "warning", "cuInit returned 803"),
+        ("abort()", "driver-unusable", "warning", "Aborted"),
+    ],
+)
+def test_a_driver_with_no_device_is_no_fault(doctor, sdk, tmp_path, init, code, severity, words):
+    report = doctor(sdk, LD_LIBRARY_PATH=build_driver(tmp_path / "driver", init=init).parent)
+    assert words in found(report, code, severity)[0]
+    assert report["driver"]["cuda_version"] == "13.0"
+
+
+def test_a_vendored_driver_is_ignored(doctor, sdk, tmp_path):
+    compat, hosts = build_driver(sdk / "compat", 13020), build_driver(tmp_path / "driver")
+    report = doctor(sdk, LD_LIBRARY_PATH=f"{compat.parent}:{hosts.parent}")
+    assert report["driver"] == {"path": str(hosts), "cuda_version": "13.0"}
+    assert f"libcuda.so.1 in {compat.parent}" in found(report, "vendored-driver", "note")[0]
+
+
+def test_names_the_gpu_whose_architecture_was_pruned(doctor, tmp_path):
+    rocm = write_files(tmp_path / "rocm", {"lib/rocblas/library/TensileLibrary_gfx90a.dat": ""})
+    build_library(rocm / "lib/librocblas.so.4", "sdk")
+    gpus = with_amd_gpus(tmp_path / "sys", [90010, 90402])
+    report = doctor(rocm, fails=True, before=gpus)
+    listed = [each["architecture"] for each in report["devices"] if each["vendor"] == "AMD"]
+    assert listed == ["gfx90a", "gfx942"]
+    (error,) = found(report, "architecture-missing", "error")
+    assert f"is a gfx942, and the kernels of {rocm} are only for gfx90a." in error
+    doctor(rocm, before=gpus, ROCR_VISIBLE_DEVICES=0)
+    doctor(rocm, before=gpus, HSA_OVERRIDE_GFX_VERSION="9.0.10")
+    no_gpus = with_amd_gpus(tmp_path / "empty", [])
+    assert "No AMD GPU" in found(doctor(rocm, before=no_gpus), "no-gpu", "note")[0]
+
+
+def test_says_which_copy_wins(doctor, sdk, tmp_path):
+    vendor, vision = wheel(tmp_path, "nvidia_runtime", "13.1"), wheel(tmp_path, "torchvision")
+    build_library(vendor / "nvidia/cu13/lib/libcudart.so.13", "wheel")
+    build_library(vision / "libs/libcudart.1a2b.so.13", "private", soname="libcudart.so.13")
+    hosts = elsewhere(tmp_path, "libcudart.so.13").parent
+    report = doctor(sdk, vendor, vision, LD_LIBRARY_PATH=hosts)
+    assert [library["status"] for library in report["libraries"]] == ["ok", "not-served"]
+    (lost,) = found(report, "copy-not-served", "note")
+    assert f"{sdk} (13.0.96) wins over nvidia-runtime." in lost
+    assert "libcudart.1a2b.so.13 of torchvision" in found(report, "private-copy", "warning")[0]
+    assert f"libcudart.so.13 in {hosts}" in found(report, "host-copy", "note")[0]
+
+
+def test_the_pinned_copy_on_the_library_path_is_no_host_copy(doctor, tmp_path):
+    library = build_library(tmp_path / "sdk/lib/libcudss.so.77", "sdk")
+    assert not found(doctor(tmp_path / "sdk", LD_LIBRARY_PATH=library.parent), "host-copy", "note")
+
+
+def test_says_who_gets_the_names_that_two_cuda_majors_share(doctor, tmp_path):
+    old, new = wheel(tmp_path, "old_cu12"), wheel(tmp_path, "new", "2")
+    for folder, major in ((old / "nvidia/cuda_runtime/lib", 12), (new / "nvidia/cu13/lib", 13)):
+        build_library(folder / f"libcudart.so.{major}", str(major))
+        build_library(folder / "libcurand.so.10", str(major))
+    (warning,) = found(doctor(old, new), "several-cuda-majors", "warning")
+    assert "CUDA 12 (old-cu12) and CUDA 13 (new)" in warning
+    assert "new (2) gets libcudart.so, libcurand.so.10, libcurand.so." in warning
+
+
+def test_the_cupti_that_triton_bundles_is_no_second_cuda(doctor, sdk, tmp_path):
+    triton = wheel(tmp_path, "triton")
+    build_library(triton / "triton/cupti/libcupti.so.12", "triton")
+    assert not found(doctor(sdk, triton), "several-cuda-majors", "warning")
+
+
+def test_a_skipped_file_is_a_warning_only_if_named_like_a_gpu_library(doctor, sdk):
+    write_files(sdk, {"lib/libcublas.so.13": "", "lib/libncurses.so": "INPUT(libncurses.so.6)"})
+    skipped = [each for each in doctor(sdk)["findings"] if each["code"] == "skipped-file"]
+    assert [each["severity"] for each in skipped] == ["warning", "note"]
+    assert "libcublas.so.13 is not served: not an ELF file" in skipped[0]["message"]
+    assert "libncurses.so" in skipped[1]["message"]
+
+
+def test_a_launch_that_would_be_refused_is_a_finding(python, sdk, tmp_path):
+    (installed,) = python.parents[1].glob("lib/*/site-packages/gpu_runfiles")
+    shutil.copytree(installed, tmp_path / "a:b/gpu_runfiles")
+    command = [python, "-m", "gpu_runfiles", "doctor", "--json", "--sdk", sdk]
+    report = json.loads(run(command, cwd=tmp_path / "a:b", fails=True).stdout)
+    assert "has a colon in it" in found(report, "cannot-launch", "error")[0]
+    assert statuses(report) == {"libcudart.so.13": "not-tried"}
