@@ -11,6 +11,8 @@ def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
     try:
         hosts = {"ROCM_PATH": "/opt/another-rocm", "CUDA_HOME": "/usr/local/cuda"}
         output = example.bazel("run", "--symlink_prefix=/", "//app", env=hosts).stdout
+        asked = {"GPU_RUNFILES_COMMAND": "doctor"}
+        table = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
     finally:
         example.bazel("clean", "--expunge")
     assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes", output)
@@ -23,6 +25,7 @@ def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
     stems = {line.rpartition("/")[2].partition(".")[0] for line in mapped}
     assert stems >= {"libnvrtc", "libnvrtc-builtins", "libcurand", "libhiprtc", "libamd_comgr"}
     assert "libcudart" not in stems
+    assert re.search(r"libnvrtc.so.13 +13.0.88 +@cuda", table)
 
 
 def test_an_outsider_locks_a_wheel_and_runs_on_it(tmp_path):

@@ -337,3 +337,15 @@ def test_the_loader_ignores_sanitizer_and_coverage_flags(workspace):
     assert (
         next(workspace.built("p/tool.runfiles").rglob("libgpu_runfiles.so")).read_bytes() == loader
     )
+
+
+def test_doctor_runs_in_place_of_any_target(workspace):
+    asked = {"GPU_RUNFILES_COMMAND": "doctor"}
+    report = json.loads(workspace.bazel("run", "//p:report", "--", "--json", env=asked).stdout)
+    assert {(one["name"], one["origin"], one["status"]) for one in report["libraries"]} == {
+        ("libcudart.so.13", "//sdks:one", "ok"),
+        ("librocblas.so.4", "//sdks:rocm", "ok"),
+    }
+    assert [one["variable"] for one in report["exports"] if "target" in one.values()] == [
+        "HIP_PATH"
+    ]

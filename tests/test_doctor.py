@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import refusal, run
+from support.commands import run
 from support.fake_driver import build_driver, with_amd_gpus
 from support.libraries import build_library, write_files
 from support.probe import launcher
@@ -166,7 +166,7 @@ def test_survives_libraries_that_abort_exit_hang_or_chatter(doctor, sdk):
         "libnccl.so.2": "void absent(void); void call(void) { absent(); }",
     }.items():
         build_library(sdk / "lib" / name, "sdk", code=code)
-    report = doctor(sdk, fails=True, GPU_RUNFILES_DOCTOR_TIMEOUT=5)
+    report = doctor(sdk, fails=True, _GPU_RUNFILES_DOCTOR_TIMEOUT=5)
     aborted, exited = found(report, "load-crashed", "error")
     assert "libcublas.so.13" in aborted
     assert "no kernels" in aborted
@@ -174,11 +174,6 @@ def test_survives_libraries_that_abort_exit_hang_or_chatter(doctor, sdk):
     assert "libcurand.so.10" in found(report, "load-hung", "error")[0]
     assert "undefined symbol: absent" in found(report, "load-failed", "error")[0]
     assert statuses(report)["libcusparse.so.12"] == "ok"
-
-
-def test_refuses_a_timeout_that_is_no_number(cli, sdk):
-    message = refusal([cli, "doctor", "--sdk", sdk], env={"GPU_RUNFILES_DOCTOR_TIMEOUT": "soon"})
-    assert "GPU_RUNFILES_DOCTOR_TIMEOUT is 'soon'" in message
 
 
 def test_names_a_glibc_that_is_too_old(doctor, sdk, tmp_path):

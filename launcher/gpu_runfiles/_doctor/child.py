@@ -2,18 +2,15 @@
 
 import contextlib
 import json
-import math
+import os
 import signal
 import subprocess
 import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gpu_runfiles._errors import UserError
-
-TIMEOUT_VARIABLE = "GPU_RUNFILES_DOCTOR_TIMEOUT"
-_DEFAULT_SECONDS = 30.0
-_LONGEST_SECONDS = 86400
+# Long enough to read the largest libraries from a slow disk. Only tests shorten it.
+_SECONDS = float(os.environ.get("_GPU_RUNFILES_DOCTOR_TIMEOUT", "120"))
 
 # Libraries write to both streams, so an answer is marked.
 _MARK = "gpu_runfiles answers "
@@ -38,20 +35,8 @@ class Outcome(NamedTuple):
     problem: str = ""
 
 
-def timeout(environment: Mapping[str, str]) -> float:
-    text = environment.get(TIMEOUT_VARIABLE)
-    try:
-        seconds = float(text or _DEFAULT_SECONDS)
-    except ValueError:
-        seconds = math.nan
-    if not seconds > 0:
-        raise UserError(f"{TIMEOUT_VARIABLE} is {text!r}. Set it to a number of seconds above 0.")
-    return min(seconds, _LONGEST_SECONDS)
-
-
 def ask(code: str, library: str, environment: Mapping[str, str]) -> Outcome:
     """Runs `code`, which finds `library` in sys.argv[1] and calls `answer(name=value)`."""
-    seconds = timeout(environment)
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _FRAME.format(mark=_MARK), library, code],
         env=environment,
@@ -60,7 +45,7 @@ def ask(code: str, library: str, environment: Mapping[str, str]) -> Outcome:
         stderr=subprocess.STDOUT,
     )
     try:
-        output, hung = process.communicate(timeout=seconds)[0], False
+        output, hung = process.communicate(timeout=_SECONDS)[0], False
     except subprocess.TimeoutExpired as expired:
         output, hung = expired.output or b"", True
         process.kill()
@@ -74,7 +59,7 @@ def ask(code: str, library: str, environment: Mapping[str, str]) -> Outcome:
     if "finished" in answers:
         return Outcome(answers, "ok")
     if hung:
-        return Outcome(answers, "hung", f"no answer in {seconds:g} seconds{last_words}")
+        return Outcome(answers, "hung", f"no answer in {_SECONDS:g} seconds{last_words}")
     status = process.returncode
     end = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
     return Outcome(answers, "crashed", f"it ended the process ({end}){last_words}")

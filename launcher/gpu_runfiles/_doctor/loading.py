@@ -46,7 +46,7 @@ def findings(
             "error" if library["kind"] == "sdk" else "warning",
             f"load-{outcome.status}",
             f"{library['soname']} of {library['origin']} does not load: {outcome.problem}",
-            f"If its disk is slow, set {child.TIMEOUT_VARIABLE} to more seconds."
+            "If its disk is slow, run doctor again, now that the file is cached."
             if outcome.status == "hung"
             else "Pin it and what it needs from one release. GPU_RUNFILES_TRACE=1 shows which"
             " copies a program gets.",

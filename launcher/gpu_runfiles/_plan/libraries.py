@@ -10,13 +10,7 @@ from gpu_runfiles import _names, _vendors
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._plan import elf
 from gpu_runfiles._plan.trees import Rank, Tree
-from gpu_runfiles._vendors.model import Family
-
-# These have to match the host's ld.so.
-C_LIBRARY = Family("""
-    ld-linux* libBrokenLocale libanl libc libc_malloc_debug libdl libm libmvec libnsl libnss_*
-    libpthread libresolv librt libthread_db libutil
-""")
+from gpu_runfiles._vendors.system import C_LIBRARY
 
 
 @dataclass(eq=False)

@@ -15,10 +15,7 @@ from gpu_runfiles._plan.survey import survey
 from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._table import Row, select
 from gpu_runfiles._vendors import VENDORS, is_driver
-from gpu_runfiles._vendors.model import Family
-
-# A process has one of each of these, whoever asks first, so the launcher picks the newest.
-_CXX_RUNTIME = Family("libstdc++ libgcc_s")
+from gpu_runfiles._vendors.system import CXX_RUNTIME
 
 
 class Planned(NamedTuple):
@@ -50,7 +47,7 @@ def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str) -> 
 
     others = [one for one in libraries if not one.is_gpu and one.tree.rank is not Rank.BUNDLED]
     drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
-    runtime = [library for library in others if library.soname in _CXX_RUNTIME]
+    runtime = [library for library in others if library.soname in CXX_RUNTIME]
     rows: list[Row] = [
         *(("serve", name, library.runfile) for name, library in served.items()),
         *_bundled_rows(gpu),
