@@ -17,14 +17,16 @@ def _place_in_root(name):
         return "lib64/" + name.removeprefix("lib/") if name.endswith(".a") else ""
     return "" if name.endswith((".py", ".pyc")) else name
 
-def cuda_root(files):
-    """Chooses the tools, headers and data for the root.
+def cuda_root(actions, files):
+    """Links the tools, headers and data into the root.
 
     Args:
+      actions: The wrapper's `ctx.actions`.
       files: A program's runfiles.
 
     Returns:
-      The root, as `root_symlinks` for runfiles. Those need no actions, however many headers there are.
+      The root, as `root_symlinks` for runfiles, so that the plan of a program which has
+      this one as data doesn't take it for another wheel.
     """
     parts = [file.short_path.partition(_NVIDIA)[2].partition("/") + (file,) for file in files if _NVIDIA in file.short_path]
 
@@ -36,6 +38,13 @@ def cuda_root(files):
         if place and (not toolkit or part == toolkit or part in _APART_FROM_THE_TOOLKIT):
             links.setdefault(place, file)
 
-    # Programs with other wheels may share these runfiles.
+    # Programs with other wheels may share these runfiles. Those of one package with the same wheels
+    # share the actions.
     folder = "_cuda_wheels_%x" % (hash(" ".join([runfile_name(file) for file in links.values()])) & 0xffffffff)
-    return {folder + "/" + place: file for place, file in links.items()}
+    return {folder + "/" + place: _link(actions, folder + "/" + place, file) for place, file in links.items()}
+
+def _link(actions, name, file):
+    """A manifest gives each file's own path, so the root has to exist outside the runfiles too."""
+    link = actions.declare_file(name)
+    actions.symlink(output = link, target_file = file)
+    return link
