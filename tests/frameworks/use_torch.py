@@ -1,0 +1,62 @@
+"""PyTorch with torchvision."""
+
+import os
+
+import report
+import torch
+import torchvision
+from torch.utils import cpp_extension
+
+
+def versions():
+    return {
+        "cuda": torch.version.cuda,
+        "cudnn": torch.backends.cudnn.version(),
+        "nccl": torch.cuda.nccl.version(),
+    }
+
+
+def vision_operator():
+    boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1], [5, 5, 6, 6]])
+    return torchvision.ops.nms(boxes, torch.tensor([0.9, 0.8, 0.7]), 0.5).tolist()
+
+
+def extension_root():
+    """cpp_extension compiles against include/, and links with -lcudart from lib64/."""
+    root = cpp_extension.CUDA_HOME
+    names = ("include/cuda_runtime.h", "include/cudnn.h", "lib64/libcudart.so")
+    return [os.path.realpath(f"{root}/{name}") for name in names]
+
+
+def nvrtc():
+    source = "#include <cuda_fp16.h>\n__global__ void twice(__half *x) { *x = __hadd(*x, *x); }"
+    cubin, _ = torch.cuda._utils._nvrtc_compile(source, "twice", compute_capability="90")
+    return cubin.startswith(b"\x7fELF")
+
+
+def _agrees_with_cpu(function, *shapes):
+    inputs = [torch.randint(-3, 4, shape).float() for shape in shapes]
+    on_gpu = function(*(each.cuda() for each in inputs)).cpu()
+    return torch.allclose(on_gpu, function(*inputs), atol=1e-2)
+
+
+def matmul():
+    return _agrees_with_cpu(torch.matmul, (64, 32), (32, 16))
+
+
+def convolution():
+    return _agrees_with_cpu(torch.nn.functional.conv2d, (2, 8, 16, 16), (4, 8, 3, 3))
+
+
+def kernel():
+    values = torch.arange(64.0)
+    compiled = torch.compile(lambda x: x.sin() * 2 + 1, fullgraph=True)
+    return torch.allclose(compiled(values.cuda()).cpu(), values.sin() * 2 + 1, atol=1e-4)
+
+
+if __name__ == "__main__":
+    report.main(
+        [versions, vision_operator, extension_root, nvrtc],
+        torch.cuda.is_available,
+        [matmul, convolution, kernel],
+    )

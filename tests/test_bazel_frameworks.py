@@ -1,0 +1,184 @@
+"""Unpatched frameworks, with each wheel in a repository of its own and a toolkit on the host."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import wheel_repositories
+from support.commands import run
+
+pytestmark = pytest.mark.large
+
+PROGRAMS = Path(__file__).with_name("frameworks")
+
+TORCH = ["torch==2.14.1", "torchvision==0.29.1"]
+REQUIREMENTS = {
+    "torch": TORCH,
+    "triton": TORCH,
+    "jax": [
+        "jax==0.10.2",
+        "jax-cuda13-plugin[with-cuda]==0.10.2",
+        # The plugin sets only lower bounds. These are torch's versions, which saves gigabytes.
+        "cuda-toolkit[cublas,crt,cudart,cufft,cupti,cusolver,cusparse,nvcc,nvrtc,nvvm]==13.0.3",
+        "nvidia-cudnn-cu13==9.24.0.43",
+        "nvidia-nccl-cu13==2.30.7",
+        "nvidia-nvshmem-cu13==3.4.5",
+    ],
+    "cupy": [
+        "cupy-cuda13x==14.2.0",
+        "cuda-toolkit[cublas,cudart,cufft,curand,cusolver,cusparse,nvrtc]==13.0.3",
+    ],
+}
+
+BUILD = """
+[
+    rule(
+        name = name,
+        srcs = ["use_{name}.py", "report.py"],
+        main = "use_{name}.py",
+        imports = ["."],
+        deps = {deps} + more,
+        # The home folder is read-only in the sandbox.
+        env = dict(CUPY_CACHE_DIR = "cache", TRITON_CACHE_DIR = "cache"),
+    )
+    for rule, name, more in [
+        (py_binary, "plain", ["@gpu_runfiles//:lib"]),
+        (gpu_py_binary, "launched", []),
+        (gpu_py_test, "sandboxed", []),
+    ]
+]
+"""
+
+
+@pytest.fixture(scope="module")
+def wheels() -> dict[str, dict[str, Path]]:
+    return {name: wheel_repositories.unpacked(*pins) for name, pins in REQUIREMENTS.items()}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def programs(workspace, wheels):
+    wheel_repositories.declare(workspace, [each for of in wheels.values() for each in of.values()])
+    for name, own in wheels.items():
+        sources = {
+            f"{stem}_py": (PROGRAMS / f"{stem}.py").read_text()
+            for stem in ("report", f"use_{name}")
+        }
+        build = BUILD.format(name=name, deps=wheel_repositories.deps(own.values()))
+        workspace.package(f"with_{name}", build, **sources)
+
+
+@pytest.fixture(scope="module")
+def toolkit(wheels, tmp_path_factory) -> Path:
+    """The host's own: copies that work, so that nothing but their place gives them away."""
+    folder = tmp_path_factory.mktemp("toolkit")
+    for project in ("nvidia_cuda_runtime", "nvidia_cuda_cupti"):
+        source = wheels["torch"][project] / "site-packages/nvidia/cu13"
+        shutil.copytree(source, folder, dirs_exist_ok=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def host(workspace, toolkit) -> dict[str, Path]:
+    """The variables that lead to the toolkit. Sandboxed tests get them too."""
+    variables = {"LD_LIBRARY_PATH": toolkit / "lib", "CUDA_HOME": toolkit}
+    with (workspace.folder / ".bazelrc").open("a") as bazelrc:
+        bazelrc.writelines(f"\nbuild --test_env={key}={value}" for key, value in variables.items())
+    return variables
+
+
+@pytest.fixture(autouse=True)
+def keep_bytecode(monkeypatch) -> None:
+    # Otherwise the worker compiles all of the framework's modules again.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
+def report_of(result) -> dict:
+    (line,) = [line for line in result.stdout.splitlines() if line.startswith('{"')]
+    return json.loads(line)
+
+
+@pytest.fixture(params=["run", "test"])
+def launch(request, workspace, wheels, host):
+    """Starts a framework's program, checks its audits, and returns its report."""
+
+    def start(name: str, maps: set[str]) -> dict:
+        if request.param == "run":
+            result = workspace.bazel("run", f"//with_{name}:launched", env=host)
+        else:
+            result = workspace.bazel("test", f"//with_{name}:sandboxed", "--test_output=all")
+        report = report_of(result)
+        for audit in (report["audit"], report["worker"]):
+            assert audit["leaks"] == []
+            assert maps <= {Path(path).name.partition(".")[0] for path in audit["vendored"]}
+            assert owners(wheels[name], audit["vendored"])
+        assert set(report["gpu"].values()) in ({True}, {"skipped"})
+        return report
+
+    return start
+
+
+def owners(wheels: dict[str, Path], paths: list[str]) -> list[str]:
+    """Returns the project that each file belongs to, and fails if one is in no wheel."""
+    projects = {str(folder): project for project, folder in wheels.items()}
+    return [projects[path.partition("/site-packages/")[0]] for path in paths]
+
+
+def test_torch(launch, wheels):
+    report = launch("torch", maps={"libcudart", "libcublas", "libcudnn", "libcupti", "libnccl"})
+    assert report["versions"] == {"cuda": "13.0", "cudnn": 92400, "nccl": [2, 30, 7]}
+    assert report["vision_operator"] == [0, 2]
+    assert report["nvrtc"]
+    assert owners(wheels["torch"], report["extension_root"]) == [
+        "nvidia_cuda_runtime",
+        "nvidia_cudnn_cu13",
+        "nvidia_cuda_runtime",
+    ]
+
+
+def test_jax(launch, wheels):
+    report = launch("jax", maps={"libcudart", "libcublas", "libcudnn", "libcufft", "libcupti"})
+    assert (report["versions"]["cudart"], report["versions"]["cudnn"]) == (13000, 92400)
+    assert min(report["versions"].values()) > 0
+    assert owners(wheels["jax"], report["compiler_files"]) == ["nvidia_cuda_nvcc", "nvidia_nvvm"]
+    assert report["lowers_for_cuda"]
+
+
+def test_triton(launch, wheels):
+    report = launch("triton", maps={"libcupti"})
+    assert report["ahead_of_time"]
+    used = [report["ptxas"], *report["audit"]["vendored"]]
+    assert set(owners(wheels["triton"], used)) == {"triton"}
+
+
+def test_cupy(launch, wheels):
+    report = launch("cupy", maps={"libcudart", "libcufft", "libcusolver", "libnvrtc"})
+    assert (report["versions"]["cudart"], report["versions"]["nvrtc"]) == (13000, [13, 0])
+    assert owners(wheels["cupy"], [report["headers"]]) == ["nvidia_cuda_runtime"]
+    assert report["compiles"]
+
+
+def plain(workspace, name: str, host, **options):
+    return workspace.bazel("run", f"//with_{name}:plain", env=host, **options)
+
+
+def test_plain_torch_takes_the_hosts_runtime(workspace, host, toolkit):
+    report = report_of(plain(workspace, "torch", host))
+    assert str(toolkit / "lib/libcudart.so.13") in report["audit"]["leaks"]
+
+
+@pytest.mark.parametrize(
+    ("name", "symptom"), [("jax", "cublasGetVersion"), ("cupy", "LibNotFound")]
+)
+def test_plain_programs_miss_their_libraries(workspace, host, name, symptom):
+    if "libcublas.so.13" in run(["/sbin/ldconfig", "-p"]).stdout:
+        pytest.skip("this machine has a whole toolkit, which they would take in silence")
+    assert symptom in plain(workspace, name, host, fails=True).stderr
+
+
+def test_plain_triton_needs_nothing_from_other_wheels(workspace, wheels, host):
+    report = report_of(plain(workspace, "triton", host))
+    assert report["ahead_of_time"]
+    # With no launcher, even a wheel's own copy counts as a leak.
+    assert set(owners(wheels["triton"], report["audit"]["leaks"])) == {"triton"}
