@@ -52,7 +52,8 @@ def test_split_wheels_get_one_root(cli, tmp_path):
     runtime = ["nvidia/cuda_runtime/include/cuda.h", "nvidia/cuda_runtime/lib/libcudart.so.12"]
     compiler = ["nvidia/cuda_nvcc/bin/ptxas", "nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc"]
     sites = install(tmp_path / "a", "runtime", *runtime), install(tmp_path / "b", "nvcc", *compiler)
-    exports = environment_of(launcher(cli, *sites))
+    exports = environment_of(launcher(cli, *sites), env={"CUDNN_HOME": "/usr"})
+    assert "CUDNN_HOME" not in exports
     root = Path(exports["CUDA_HOME"])
     assert exports["CUDA_ROOT"] == exports["CUDA_PATH"] == str(root)
     assert (root / "include/cuda.h").read_text() == "runtime"

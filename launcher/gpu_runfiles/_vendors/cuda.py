@@ -66,6 +66,9 @@ CUDA = Vendor(
         Export("XLA_FLAGS", _COMPILER_FILES, flag="--xla_gpu_cuda_data_dir"),
         # Triton brings the ptxas that it was tested with, and CUDA 13's can't compile for sm_70.
         Export("TRITON_PTXAS_PATH", ""),
+        # PyTorch would build extensions with the host's cuDNN headers. Unset, it uses CUDA_HOME's.
+        Export("CUDNN_HOME", ""),
+        Export("CUDNN_PATH", ""),
     ),
     wheel_folder=r"nvidia/[^/]+|cusparselt|cutensor|tensorrt_libs",
     components=(
