@@ -1,8 +1,12 @@
-"""Compiles one kernel for both vendors and draws random numbers, with plain ctypes and no GPU."""
+"""Compiles one kernel for both vendors and draws random numbers, with plain ctypes.
+
+It needs no GPU. Where there is one, it launches the kernel too.
+"""
 
 import ctypes
 import os
 import sys
+from array import array
 
 import gpu_runfiles
 
@@ -42,12 +46,24 @@ def draw_numbers(curand: ctypes.CDLL, seed: int, count: int) -> list[int]:
     return list(numbers)
 
 
+def launch_kernel(platform: gpu_runfiles.Platform) -> str:
+    try:
+        saxpy = gpu_runfiles.Kernel.compile(platform, KERNEL.decode(), "saxpy", arity=4)
+    except gpu_runfiles.NoDeviceError as error:
+        return f"not launched: {error}"
+    x, y = array("f", [1, 2, 3, 4]), array("f", [10, 20, 30, 40])
+    saxpy.launch(1, len(x), ctypes.c_float(2), x, y, ctypes.c_int(len(x)))
+    return f"2x + y = {y.tolist()}"
+
+
 def main() -> None:
     cubin = compile_kernel(ctypes.CDLL("libnvrtc.so"), "nvrtc", "-arch=sm_90", "CUBIN")
     print(f"NVRTC compiled saxpy for sm_90: {len(cubin)} bytes")
     code = compile_kernel(ctypes.CDLL("libhiprtc.so"), "hiprtc", "--offload-arch=gfx942", "Code")
     print(f"hiprtc compiled saxpy for gfx942: {len(code)} bytes")
     print("cuRAND drew, from seed 42:", draw_numbers(ctypes.CDLL("libcurand.so"), 42, 4))
+    for platform in (gpu_runfiles.Platform.CUDA, gpu_runfiles.Platform.ROCM):
+        print(f"saxpy on {platform.value}: {launch_kernel(platform)}")
 
     print("\nExports:")
     for name in sorted(gpu_runfiles.environ()):

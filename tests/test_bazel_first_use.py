@@ -13,6 +13,8 @@ def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
         output = example.bazel("run", "--symlink_prefix=/", "//app", env=hosts).stdout
         asked = {"GPU_RUNFILES_COMMAND": "doctor"}
         table = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
+        asked = {"GPU_RUNFILES_COMMAND": "check"}
+        checks = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
     finally:
         example.bazel("clean", "--expunge")
     assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes", output)
@@ -25,6 +27,11 @@ def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
     stems = {line.rpartition("/")[2].partition(".")[0] for line in mapped}
     assert stems >= {"libnvrtc", "libnvrtc-builtins", "libcurand", "libhiprtc", "libamd_comgr"}
     assert "libcudart" not in stems
+    passed = re.findall(r"^passed +(\w+) +(compile|host generator)", checks, re.MULTILINE)
+    assert passed == [("nvrtc", "compile"), ("hiprtc", "compile"), ("curand", "host generator")]
+    has_gpu = "saxpy on cuda: 2x + y = [12.0, 24.0, 36.0, 48.0]" in output
+    assert has_gpu or "saxpy on cuda: not launched" in output
+    assert re.search(rf"^{'passed' if has_gpu else 'skipped'} +nvrtc +launch", checks, re.MULTILINE)
     assert re.search(r"libnvrtc.so.13 +13.0.88 +@cuda", table)
 
 

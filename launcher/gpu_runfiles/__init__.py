@@ -5,15 +5,47 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gpu_runfiles._runtime.audit import audit as audit
+    from gpu_runfiles._runtime.devices import NoDeviceError as NoDeviceError
     from gpu_runfiles._runtime.environ import environ as environ
+    from gpu_runfiles._runtime.handles import LibraryNotFoundError as LibraryNotFoundError
+    from gpu_runfiles._runtime.handles import find as find
+    from gpu_runfiles._runtime.handles import load as load
+    from gpu_runfiles._runtime.handles import register_rpath as register_rpath
+    from gpu_runfiles._runtime.kernel import Kernel as Kernel
+    from gpu_runfiles._runtime.kinds import Blas as Blas
+    from gpu_runfiles._runtime.kinds import CachePreference as CachePreference
+    from gpu_runfiles._runtime.kinds import Dnn as Dnn
+    from gpu_runfiles._runtime.kinds import Fft as Fft
+    from gpu_runfiles._runtime.kinds import Platform as Platform
+    from gpu_runfiles._runtime.kinds import PluginKind as PluginKind
+    from gpu_runfiles._runtime.kinds import Rng as Rng
+    from gpu_runfiles._runtime.registry import PluginRegistry as PluginRegistry
+    from gpu_runfiles._runtime.stubs import GpuError as GpuError
+    from gpu_runfiles._runtime.stubs import stub as stub
 del TYPE_CHECKING
 
 _MODULES = {
     "audit": "audit",
     "environ": "environ",
+    "find": "handles",
+    "load": "handles",
+    "register_rpath": "handles",
+    "LibraryNotFoundError": "handles",
+    "stub": "stubs",
+    "GpuError": "stubs",
+    "PluginRegistry": "registry",
+    "Kernel": "kernel",
+    "NoDeviceError": "devices",
+    "Platform": "kinds",
+    "PluginKind": "kinds",
+    "CachePreference": "kinds",
+    "Blas": "kinds",
+    "Dnn": "kinds",
+    "Fft": "kinds",
+    "Rng": "kinds",
 }
 
-__all__ = ["audit", "environ"]
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

@@ -29,6 +29,14 @@ def _doctor(options: argparse.Namespace) -> None:
     sys.exit(doctor(setting, planned.inventory, os.environ, as_json=options.json))
 
 
+def _check(options: argparse.Namespace) -> None:
+    from gpu_runfiles import _unpacked
+    from gpu_runfiles._check.command import check
+
+    setting, planned = _unpacked.plan(options.sdk, allow_host=[])
+    sys.exit(check(setting, planned.inventory, os.environ))
+
+
 def _add_sdk_option(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--sdk",
@@ -69,6 +77,10 @@ def _parser() -> argparse.ArgumentParser:
     doctor.set_defaults(work=_doctor)
     _add_sdk_option(doctor)
     doctor.add_argument("--json", action="store_true", help="print it for scripts")
+
+    check = commands.add_parser("check", help="run one real operation for each library")
+    check.set_defaults(work=_check)
+    _add_sdk_option(check)
     return parser
 
 

@@ -18,10 +18,14 @@ def run(
 ) -> NoReturn:
     others = dict(inherited)
     command = others.pop(VARIABLE)
-    if command.strip().lower() != "doctor":
-        raise UserError(f"{VARIABLE} is {command!r}. Set it to doctor, or unset it.")
-    # Imported here, so that an ordinary launch doesn't pay for it.
-    from gpu_runfiles._doctor.command import doctor
+    # Imported here, so that an ordinary launch doesn't pay for them.
+    if command.strip().lower() == "check":
+        from gpu_runfiles._check.command import check
 
-    # The other arguments are the program's: Bazel passes a target's `args` in any case.
-    sys.exit(doctor(setting, inventory, others, as_json="--json" in arguments))
+        sys.exit(check(setting, inventory, others))
+    if command.strip().lower() == "doctor":
+        from gpu_runfiles._doctor.command import doctor
+
+        # The other arguments are the program's: Bazel passes a target's `args` in any case.
+        sys.exit(doctor(setting, inventory, others, as_json="--json" in arguments))
+    raise UserError(f"{VARIABLE} is {command!r}. Set it to doctor or check, or unset it.")

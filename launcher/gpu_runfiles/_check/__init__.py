@@ -1,0 +1,1 @@
+"""`check`: one real operation for each library, compared with a reference."""

@@ -1,0 +1,133 @@
+"""`Kernel`."""
+
+import contextlib
+import ctypes
+import threading
+import weakref
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+from gpu_runfiles._runtime.devices import Device, device_class
+from gpu_runfiles._runtime.kinds import CachePreference, Platform
+from gpu_runfiles._runtime.stubs import GpuError
+
+_BY_VALUE = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union)
+
+
+class Kernel:
+    """A function on a GPU. Its module stays loaded for as long as this object lives."""
+
+    def __init__(
+        self,
+        platform: Platform | str,
+        image: bytes,
+        name: str,
+        *,
+        arity: int,
+        cache_preference: CachePreference | str = CachePreference.NONE,
+        device: int = 0,
+    ) -> None:
+        """Loads `name`, which has `arity` parameters, from PTX, a cubin or a code object."""
+        if arity < 0:
+            raise ValueError(f"arity is {arity}, and can't be negative")
+        self._name, self._arity = name, arity
+        self.cache_preference = CachePreference(cache_preference)
+        self._lock = threading.Lock()
+        self._device = device_class(platform)(device)
+        with self._device.current():
+            module = self._device.load_module(bytes(image))
+            # At exit the driver may be gone already, and frees everything by itself.
+            weakref.finalize(self, _unload, self._device, module).atexit = False
+            self._handle = self._device.function(module, name)
+
+    @classmethod
+    def compile(
+        cls,
+        platform: Platform | str,
+        source: str,
+        name: str,
+        *,
+        arity: int,
+        options: Sequence[str] = (),
+        cache_preference: CachePreference | str = CachePreference.NONE,
+        device: int = 0,
+    ) -> "Kernel":
+        """Compiles `source` for the device with NVRTC or hiprtc. `name` is extern "C" in it."""
+        gpu = device_class(platform)(device)
+        with gpu.current():
+            image = gpu.compile(source, gpu.architecture, options)
+        return cls(
+            platform, image, name, arity=arity, cache_preference=cache_preference, device=device
+        )
+
+    @property
+    def arity(self) -> int:
+        return self._arity
+
+    @property
+    def handle(self) -> int:
+        """The CUfunction or hipFunction_t."""
+        return self._handle
+
+    def launch(
+        self,
+        grid: int | Sequence[int],
+        block: int | Sequence[int],
+        *arguments: object,
+        shared_bytes: int = 0,
+        stream: int = 0,
+    ) -> None:
+        """Launches it. An argument is a ctypes value, an array on the device, or a host buffer.
+
+        A host buffer is copied to the device, and back if it is writable, so such a launch waits.
+        """
+        if len(arguments) != self._arity:
+            raise TypeError(f"{self._name} takes {self._arity} arguments, and got {len(arguments)}")
+        sizes = [*_three("grid", grid), *_three("block", block)]
+        values = dict(enumerate(map(_by_value, arguments)))
+        views = {at: _view(at, arguments[at]) for at, value in values.items() if value is None}
+        copies = {at: array("B", view.tobytes()) for at, view in views.items()}
+        with self._device.staged([], list(copies.values())) as pointers:
+            values.update(zip(copies, map(ctypes.c_void_p, pointers), strict=True))
+            parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values.values()))
+            # The preference belongs to the function, so it and its launch must not be parted.
+            with self._lock:
+                self._device.prefer_cache(self._handle, CachePreference(self.cache_preference))
+                self._device.launch(self._handle, sizes, shared_bytes, stream, parameters)
+        for at, view in views.items():
+            if not view.readonly:
+                view.cast("B")[:] = copies[at]
+
+
+def _three(what: str, size: int | Sequence[int]) -> list[int]:
+    sizes = list(size) if isinstance(size, Sequence) else [size]
+    if not 1 <= len(sizes) <= 3 or not all(0 < each < 2**32 for each in sizes):
+        raise ValueError(f"{what} is {size!r}, and must be one to three sizes above 0")
+    return sizes + [1] * (3 - len(sizes))
+
+
+def _by_value(argument: object) -> Any:
+    if isinstance(argument, _BY_VALUE):
+        return argument
+    interface = getattr(argument, "__cuda_array_interface__", None)
+    return ctypes.c_void_p(interface["data"][0]) if interface else None
+
+
+def _view(position: int, argument: Any) -> memoryview:
+    with contextlib.suppress(TypeError):
+        view = memoryview(argument)
+        # NumPy's scalars are buffers too, and would silently become pointers.
+        if view.ndim and view.c_contiguous:
+            return view
+    raise TypeError(
+        f"argument {position} is a {type(argument).__name__}. Give a ctypes value such as"
+        " ctypes.c_float(2), so that its C type is known, or a contiguous array."
+    )
+
+
+def _unload(device: Device, module: int) -> None:
+    # After a kernel has faulted the driver fails every call, and a finalizer has no one to tell.
+    with contextlib.suppress(GpuError), device.current():
+        device.synchronize()
+        device.unload_module(module)

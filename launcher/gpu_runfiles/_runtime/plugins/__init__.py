@@ -1,0 +1,1 @@
+"""The built-in plugins. Each module has a class for each library that it drives."""
