@@ -1,0 +1,118 @@
+"""An AMD GPU, through HIP's module API."""
+
+import contextlib
+import ctypes
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gpu_runfiles._runtime.devices import Device, NoDeviceError
+from gpu_runfiles._runtime.handles import LibraryNotFoundError
+from gpu_runfiles._runtime.kinds import CachePreference
+from gpu_runfiles._runtime.stubs import GpuError, checked
+
+_hip = checked("hip")
+_hiprtc = checked("hiprtc")
+
+_CACHE_CONFIGS = {
+    CachePreference.NONE: _hip.hipFuncCachePreferNone,
+    CachePreference.SHARED: _hip.hipFuncCachePreferShared,
+    CachePreference.L1: _hip.hipFuncCachePreferL1,
+    CachePreference.EQUAL: _hip.hipFuncCachePreferEqual,
+}
+
+
+def _pointer_from(function: Any, *arguments: object) -> int:
+    pointer = ctypes.c_void_p()
+    function(ctypes.byref(pointer), *arguments)
+    return pointer.value or 0
+
+
+def _read(program: ctypes.c_void_p, get_size: Any, get: Any) -> bytes:
+    size = ctypes.c_size_t()
+    get_size(program, ctypes.byref(size))
+    buffer = ctypes.create_string_buffer(size.value + 1)
+    if size.value:  # hiprtc refuses to copy an empty log.
+        get(program, buffer)
+    return buffer.raw[: size.value]
+
+
+class Gpu(Device):
+    def __init__(self, index: int) -> None:
+        count = ctypes.c_int()
+        try:
+            _hip.hipGetDeviceCount(ctypes.byref(count))
+        except (GpuError, LibraryNotFoundError) as error:
+            raise NoDeviceError(str(error)) from error
+        if not 0 <= index < count.value:
+            raise NoDeviceError(f"there is no device {index}: HIP finds {count.value}")
+        self._index = index
+
+    @staticmethod
+    def compile(source: str, architecture: str | None, options: Sequence[str]) -> bytes:
+        words = [f"--offload-arch={architecture}", *options] if architecture else options
+        encoded = (ctypes.c_char_p * len(words))(*(word.encode() for word in words))
+        program = ctypes.c_void_p()
+        _hiprtc.hiprtcCreateProgram(
+            ctypes.byref(program), source.encode(), b"kernel.hip", 0, None, None
+        )
+        try:
+            _hiprtc.hiprtcCompileProgram(program, len(encoded), encoded)
+            return _read(program, _hiprtc.hiprtcGetCodeSize, _hiprtc.hiprtcGetCode)
+        except GpuError as error:
+            log = _read(program, _hiprtc.hiprtcGetProgramLogSize, _hiprtc.hiprtcGetProgramLog)
+            detail = log.rstrip(b"\0").decode(errors="replace")
+            raise GpuError(error.function, error.status, error.name, detail) from None
+        finally:
+            _hiprtc.hiprtcDestroyProgram(ctypes.byref(program))
+
+    @property
+    def architecture(self) -> None:
+        # The name is only in hipDeviceProp_t, whose layout changes between releases.
+        return None
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        previous = ctypes.c_int()
+        _hip.hipGetDevice(ctypes.byref(previous))
+        _hip.hipSetDevice(self._index)
+        try:
+            yield
+        finally:
+            _hip.hipSetDevice(previous)
+
+    def allocate(self, size: int) -> int:
+        return _pointer_from(_hip.hipMalloc, size)
+
+    def free(self, pointer: int) -> None:
+        _hip.hipFree(pointer)
+
+    def upload(self, pointer: int, host_address: int, size: int) -> None:
+        _hip.hipMemcpy(pointer, host_address, size, _hip.hipMemcpyHostToDevice)
+
+    def download(self, host_address: int, pointer: int, size: int) -> None:
+        _hip.hipMemcpy(host_address, pointer, size, _hip.hipMemcpyDeviceToHost)
+
+    def synchronize(self) -> None:
+        _hip.hipDeviceSynchronize()
+
+    def load_module(self, image: bytes) -> int:
+        return _pointer_from(_hip.hipModuleLoadData, image)
+
+    def unload_module(self, module: int) -> None:
+        _hip.hipModuleUnload(module)
+
+    def function(self, module: int, name: str) -> int:
+        return _pointer_from(_hip.hipModuleGetFunction, module, name.encode())
+
+    def prefer_cache(self, function: int, preference: CachePreference) -> None:
+        try:
+            _hip.hipFuncSetCacheConfig(function, _CACHE_CONFIGS[preference])
+        except GpuError as error:
+            # It is a hint, and most of AMD's GPUs have no cache that can be split.
+            if error.status != _hip.hipErrorNotSupported:
+                raise
+
+    def launch(
+        self, function: int, sizes: Sequence[int], shared_bytes: int, stream: int, parameters: Any
+    ) -> None:
+        _hip.hipModuleLaunchKernel(function, *sizes, shared_bytes, stream, parameters, None)
