@@ -1,0 +1,137 @@
+"""An NVIDIA GPU, through the driver API and NVRTC."""
+
+import contextlib
+import ctypes
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from gpu_runfiles._runtime.devices import Device, NoDeviceError
+from gpu_runfiles._runtime.kinds import CachePreference
+from gpu_runfiles._runtime.stubs import GpuError, checked
+
+_driver = checked("cuda")
+_nvrtc = checked("nvrtc")
+
+_CACHE_CONFIGS = {
+    CachePreference.NONE: _driver.CU_FUNC_CACHE_PREFER_NONE,
+    CachePreference.SHARED: _driver.CU_FUNC_CACHE_PREFER_SHARED,
+    CachePreference.L1: _driver.CU_FUNC_CACHE_PREFER_L1,
+    CachePreference.EQUAL: _driver.CU_FUNC_CACHE_PREFER_EQUAL,
+}
+
+
+def output_of(function: Callable[..., int], ctype: Any, *arguments: object) -> int:
+    """Returns what `function` writes through its first parameter."""
+    output = ctype()
+    function(ctypes.byref(output), *arguments)
+    return int(output.value or 0)
+
+
+@functools.cache
+def _primary_context(device: int) -> int:
+    # Never released: the last release resets the device, under the handles that libraries keep.
+    return output_of(_driver.cuDevicePrimaryCtxRetain, ctypes.c_void_p, device)
+
+
+def _read(program: int, get_size: Callable[..., int], get: Callable[..., int]) -> bytes:
+    size = ctypes.c_size_t()
+    get_size(program, ctypes.byref(size))
+    content = ctypes.create_string_buffer(size.value)
+    if size.value:
+        get(program, content)
+    return content.raw
+
+
+class Gpu(Device):
+    """Works in the primary context, which the CUDA runtime, and so every framework, uses too."""
+
+    def __init__(self, index: int) -> None:
+        try:
+            _driver.cuInit(0)
+            count = output_of(_driver.cuDeviceGetCount, ctypes.c_int)
+        except (OSError, AttributeError) as error:
+            raise NoDeviceError(f"the NVIDIA driver can't be loaded: {error}") from error
+        except GpuError as error:
+            raise NoDeviceError(str(error)) from error
+        if not 0 <= index < count:
+            raise NoDeviceError(f"there is no CUDA device {index}: the driver has {count}")
+        self._device = output_of(_driver.cuDeviceGet, ctypes.c_int, index)
+        self._context = _primary_context(self._device)
+
+    @staticmethod
+    def compile(source: str, architecture: str | None, options: Sequence[str]) -> bytes:
+        # A cubin, because a driver refuses the PTX of an NVRTC that is newer than itself.
+        target = [f"--gpu-architecture={architecture}"] if architecture else []
+        words = [word.encode() for word in (*target, *options)]
+        program = output_of(
+            _nvrtc.nvrtcCreateProgram, ctypes.c_void_p, source.encode(), b"kernel.cu", 0, None, None
+        )
+        try:
+            _nvrtc.nvrtcCompileProgram(program, len(words), (ctypes.c_char_p * len(words))(*words))
+            image = _read(program, _nvrtc.nvrtcGetCUBINSize, _nvrtc.nvrtcGetCUBIN)
+        except GpuError as error:
+            log = _read(program, _nvrtc.nvrtcGetProgramLogSize, _nvrtc.nvrtcGetProgramLog)
+            detail = log.rstrip(b"\0").decode(errors="replace")
+            raise GpuError(error.function, error.status, error.name, detail) from None
+        finally:
+            _nvrtc.nvrtcDestroyProgram(ctypes.byref(ctypes.c_void_p(program)))
+        if not image:
+            raise ValueError(
+                f"NVRTC makes no cubin with {[*target, *options]}. Name an sm_ target."
+            )
+        return image
+
+    @property
+    def architecture(self) -> str:
+        major, minor = (
+            output_of(_driver.cuDeviceGetAttribute, ctypes.c_int, attribute, self._device)
+            for attribute in (
+                _driver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                _driver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+            )
+        )
+        return f"sm_{major}{minor}"
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        _driver.cuCtxPushCurrent_v2(self._context)
+        try:
+            yield
+        finally:
+            output_of(_driver.cuCtxPopCurrent_v2, ctypes.c_void_p)
+
+    def allocate(self, size: int) -> int:
+        return output_of(_driver.cuMemAlloc_v2, ctypes.c_ulonglong, size)
+
+    def free(self, pointer: int) -> None:
+        _driver.cuMemFree_v2(pointer)
+
+    def upload(self, pointer: int, host_address: int, size: int) -> None:
+        _driver.cuMemcpyHtoD_v2(pointer, host_address, size)
+        # A copy from pageable memory may return early, and a non-blocking stream wouldn't wait.
+        _driver.cuStreamSynchronize(None)
+
+    def download(self, host_address: int, pointer: int, size: int) -> None:
+        _driver.cuMemcpyDtoH_v2(host_address, pointer, size)
+
+    def synchronize(self) -> None:
+        _driver.cuCtxSynchronize()
+
+    def load_module(self, image: bytes) -> int:
+        # PTX has to end in a NUL, and the storage of a bytes object always does.
+        return output_of(_driver.cuModuleLoadData, ctypes.c_void_p, image)
+
+    def unload_module(self, module: int) -> None:
+        _driver.cuModuleUnload(module)
+
+    def function(self, module: int, name: str) -> int:
+        return output_of(_driver.cuModuleGetFunction, ctypes.c_void_p, module, name.encode())
+
+    def prefer_cache(self, function: int, preference: CachePreference) -> None:
+        _driver.cuFuncSetCacheConfig(function, _CACHE_CONFIGS[preference])
+
+    def launch(
+        self, function: int, sizes: Sequence[int], shared_bytes: int, stream: int, parameters: Any
+    ) -> None:
+        _driver.cuLaunchKernel(function, *sizes, shared_bytes, stream, parameters, None)
