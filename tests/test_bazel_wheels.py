@@ -188,6 +188,14 @@ def test_the_root_holds_with_only_a_manifest(workspace, tmp_path):
         assert (root / name).exists(), root
 
 
+def test_a_program_of_another_package_with_the_same_wheels_can_be_data(workspace):
+    build = 'gpu_binary(name = "outer", binary = "//p:plain", data = ["//p:launched"])'
+    workspace.package("outer", build)
+    result = workspace.bazel("run", "//outer", "--", "os.listdir(os.environ['CUDA_HOME'] + '/bin')")
+    assert answers(result) == [["ptxas"]]
+    assert "overwrote runfile" not in result.stderr
+
+
 def test_cuda_12_wheels_make_one_root(workspace):
     root = Path(*ask(workspace, "older", "os.environ['CUDA_HOME']"))
     assert {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()} == {

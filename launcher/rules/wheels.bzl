@@ -17,11 +17,11 @@ def _place_in_root(name):
         return "lib64/" + name.removeprefix("lib/") if name.endswith(".a") else ""
     return "" if name.endswith((".py", ".pyc")) else name
 
-def cuda_root(actions, files):
+def cuda_root(ctx, files):
     """Links the tools, headers and data into the root.
 
     Args:
-      actions: The wrapper's `ctx.actions`.
+      ctx: The wrapper's rule context.
       files: A program's runfiles.
 
     Returns:
@@ -38,10 +38,11 @@ def cuda_root(actions, files):
         if place and (not toolkit or part == toolkit or part in _APART_FROM_THE_TOOLKIT):
             links.setdefault(place, file)
 
-    # Programs with other wheels may share these runfiles. Those of one package with the same wheels
-    # share the actions.
-    folder = "_cuda_wheels_%x" % (hash(" ".join([runfile_name(file) for file in links.values()])) & 0xffffffff)
-    return {folder + "/" + place: _link(actions, folder + "/" + place, file) for place, file in links.items()}
+    # Programs that share runfiles need roots of different names, unless they share the actions too,
+    # as those of one package with the same wheels do.
+    identity = [ctx.label.repo_name, ctx.label.package] + [runfile_name(file) for file in links.values()]
+    folder = "_cuda_wheels_%x" % (hash(" ".join(identity)) & 0xffffffff)
+    return {folder + "/" + place: _link(ctx.actions, folder + "/" + place, file) for place, file in links.items()}
 
 def _link(actions, name, file):
     """A manifest gives each file's own path, so the root has to exist outside the runfiles too."""

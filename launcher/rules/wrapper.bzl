@@ -50,7 +50,7 @@ def _wrapper(ctx):
         program_runfiles = program_runfiles.merge_all(
             [ctx.runfiles(ctx.files.data)] + [data[DefaultInfo].default_runfiles for data in ctx.attr.data],
         )
-    wheel_root = cuda_root(ctx.actions, program_runfiles.files.to_list())
+    wheel_root = cuda_root(ctx, program_runfiles.files.to_list())
     plan_file, table, inventory = plan(ctx, program, program_runfiles.files, wheel_root.keys(), env)
 
     stub = ctx.actions.declare_file(ctx.label.name)
