@@ -20,6 +20,10 @@ int main(int count, char **arguments) {
 }
 """
 CALLER = "void other(void); void call_the_other_library(long n) { while (n--) other(); }"
+IDLE_MODULE = """
+unsigned la_version(unsigned version) { return version < 2 ? version : 2; }
+char *la_objsearch(char *name) { return name; }
+"""
 
 
 def main(scratch: Path) -> None:
@@ -34,14 +38,20 @@ def main(scratch: Path) -> None:
     # Planned once, so that a round is short and its two halves meet the same machine.
     launched = environment_of(launcher, env={"LD_LIBRARY_PATH": scratch})
     plain = {name: value for name, value in launched.items() if name != "LD_AUDIT"}
+    idle = build_library(scratch / "idle.so", "", code=IDLE_MODULE, flags=["-nostdlib"])
 
-    for title, command in (
-        ("Unrelated dlopen", [program, "libunrelated.so"]),
-        ("Call between libraries", [program]),
+    for title, command, baseline in (
+        ("Unrelated dlopen, against no loader", [program, "libunrelated.so"], plain),
+        (
+            "The same, against an audit module that does nothing",
+            [program, "libunrelated.so"],
+            plain | {"LD_AUDIT": idle},
+        ),
+        ("Call between libraries, against no loader", [program], plain),
     ):
         compare(
-            f"{title}, against no loader",
+            title,
             lambda command=command: float(run(command, env=launched).stdout),
-            lambda command=command: float(run(command, env=plain).stdout),
+            lambda command=command, env=baseline: float(run(command, env=env).stdout),
             rounds=301,
         )
