@@ -1,5 +1,6 @@
 """`stub`: a library's API, which loads the library when it is first called."""
 
+import ctypes
 import functools
 import importlib
 import pkgutil
@@ -97,3 +98,10 @@ def stub(name: str) -> Any:
 @functools.cache
 def checked(name: str) -> Any:
     return _Checked(_api(name))
+
+
+def output_of(function: Callable[..., int], ctype: Any, *arguments: object) -> int:
+    """Returns what `function` writes through its first parameter."""
+    output = ctype()
+    function(ctypes.byref(output), *arguments)
+    return int(output.value or 0)

@@ -8,7 +8,7 @@ from typing import Any
 
 from gpu_runfiles._runtime.devices import Device, NoDeviceError
 from gpu_runfiles._runtime.kinds import CachePreference
-from gpu_runfiles._runtime.stubs import GpuError, checked
+from gpu_runfiles._runtime.stubs import GpuError, checked, output_of
 
 _driver = checked("cuda")
 _nvrtc = checked("nvrtc")
@@ -19,13 +19,6 @@ _CACHE_CONFIGS = {
     CachePreference.L1: _driver.CU_FUNC_CACHE_PREFER_L1,
     CachePreference.EQUAL: _driver.CU_FUNC_CACHE_PREFER_EQUAL,
 }
-
-
-def output_of(function: Callable[..., int], ctype: Any, *arguments: object) -> int:
-    """Returns what `function` writes through its first parameter."""
-    output = ctype()
-    function(ctypes.byref(output), *arguments)
-    return int(output.value or 0)
 
 
 @functools.cache

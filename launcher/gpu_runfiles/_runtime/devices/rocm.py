@@ -8,7 +8,7 @@ from typing import Any
 from gpu_runfiles._runtime.devices import Device, NoDeviceError
 from gpu_runfiles._runtime.handles import LibraryNotFoundError
 from gpu_runfiles._runtime.kinds import CachePreference
-from gpu_runfiles._runtime.stubs import GpuError, checked
+from gpu_runfiles._runtime.stubs import GpuError, checked, output_of
 
 _hip = checked("hip")
 _hiprtc = checked("hiprtc")
@@ -19,12 +19,6 @@ _CACHE_CONFIGS = {
     CachePreference.L1: _hip.hipFuncCachePreferL1,
     CachePreference.EQUAL: _hip.hipFuncCachePreferEqual,
 }
-
-
-def _pointer_from(function: Any, *arguments: object) -> int:
-    pointer = ctypes.c_void_p()
-    function(ctypes.byref(pointer), *arguments)
-    return pointer.value or 0
 
 
 def _read(program: ctypes.c_void_p, get_size: Any, get: Any) -> bytes:
@@ -81,7 +75,7 @@ class Gpu(Device):
             _hip.hipSetDevice(previous)
 
     def allocate(self, size: int) -> int:
-        return _pointer_from(_hip.hipMalloc, size)
+        return output_of(_hip.hipMalloc, ctypes.c_void_p, size)
 
     def free(self, pointer: int) -> None:
         _hip.hipFree(pointer)
@@ -96,13 +90,13 @@ class Gpu(Device):
         _hip.hipDeviceSynchronize()
 
     def load_module(self, image: bytes) -> int:
-        return _pointer_from(_hip.hipModuleLoadData, image)
+        return output_of(_hip.hipModuleLoadData, ctypes.c_void_p, image)
 
     def unload_module(self, module: int) -> None:
         _hip.hipModuleUnload(module)
 
     def function(self, module: int, name: str) -> int:
-        return _pointer_from(_hip.hipModuleGetFunction, module, name.encode())
+        return output_of(_hip.hipModuleGetFunction, ctypes.c_void_p, module, name.encode())
 
     def prefer_cache(self, function: int, preference: CachePreference) -> None:
         try:

@@ -6,11 +6,11 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gpu_runfiles._runtime.devices.cuda import Gpu, output_of
+from gpu_runfiles._runtime.devices.cuda import Gpu
 from gpu_runfiles._runtime.kinds import Buffer
 from gpu_runfiles._runtime.plugins import operands
 from gpu_runfiles._runtime.plugins.operands import Shape
-from gpu_runfiles._runtime.stubs import checked
+from gpu_runfiles._runtime.stubs import checked, output_of
 
 _ONE, _ZERO = ctypes.pointer(ctypes.c_float(1)), ctypes.pointer(ctypes.c_float(0))
 
