@@ -1,0 +1,1 @@
+"""The pytest plugin, and what `gpu_py_test` needs to run pytest."""

@@ -1,0 +1,18 @@
+"""The pytest plugin: the `gpu` marker, and a check for leaks in a launched program."""
+
+import os
+
+import pytest
+
+from gpu_runfiles import _table
+
+NAME = "gpu_runfiles"
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "gpu: needs a GPU; gpu_py_test skips it without `gpus`")
+    if table := os.environ.get(_table.VARIABLE):
+        # Every pytest run in an environment imports this module, and few are launched.
+        from gpu_runfiles._pytest.leaks import LeakCheck
+
+        config.pluginmanager.register(LeakCheck(table))
