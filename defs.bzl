@@ -2,6 +2,7 @@
 
 load("@rules_python//python:defs.bzl", "py_binary", "py_test")
 load("//launcher/rules:macros.bzl", "wrap", "wrap_python")
+load("//launcher/rules:pytest.bzl", "with_pytest")
 load("//launcher/rules:wrapper.bzl", _gpu_binary = "gpu_binary", _gpu_test = "gpu_test")
 
 def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
@@ -15,16 +16,19 @@ def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
     """
     wrap_python(py_binary, _gpu_binary, name, kwargs, sdks = sdks, allow_host = allow_host)
 
-def gpu_py_test(name, sdks = [], allow_host = [], **kwargs):
+def gpu_py_test(name, sdks = [], allow_host = [], gpus = 0, pytest = False, **kwargs):
     """A `py_test` that runs on its SDKs.
 
     Args:
       name: The target's name.
       sdks: As for `gpu_py_binary`.
       allow_host: As for `gpu_py_binary`.
+      gpus: How many devices to lease for the life of the test. It sees only those.
+      pytest: Whether `srcs` are plain pytest files. pytest has to be among `deps`.
       **kwargs: All of `py_test`'s attributes.
     """
-    wrap_python(py_test, _gpu_test, name, kwargs, sdks = sdks, allow_host = allow_host)
+    attributes = with_pytest(name, kwargs) if pytest else kwargs
+    wrap_python(py_test, _gpu_test, name, attributes, sdks = sdks, allow_host = allow_host, gpus = gpus)
 
 def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
     """Runs any executable on SDKs.
@@ -38,7 +42,7 @@ def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
     """
     wrap(_gpu_binary, name = name, binary = binary, sdks = sdks, allow_host = allow_host, **kwargs)
 
-def gpu_test(name, test, sdks = [], allow_host = [], **kwargs):
+def gpu_test(name, test, sdks = [], allow_host = [], gpus = 0, **kwargs):
     """Runs any test on SDKs.
 
     Args:
@@ -46,6 +50,7 @@ def gpu_test(name, test, sdks = [], allow_host = [], **kwargs):
       test: The test, usually tagged `manual`. Its `env` and `env_inherit` are kept.
       sdks: As for `gpu_py_binary`.
       allow_host: As for `gpu_py_binary`.
+      gpus: As for `gpu_py_test`.
       **kwargs: `data`, `env`, `env_inherit` and the attributes that all tests have.
     """
-    wrap(_gpu_test, name = name, binary = test, sdks = sdks, allow_host = allow_host, **kwargs)
+    wrap(_gpu_test, name = name, binary = test, sdks = sdks, allow_host = allow_host, gpus = gpus, **kwargs)

@@ -15,6 +15,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def bare_start() -> float:
+    """Times an interpreter that does nothing, not even import `site`."""
+    return seconds(lambda: run([sys.executable, "-I", "-S", "-c", ""]))
+
+
 def compare(
     title: str, subject: Callable[[], float], baseline: Callable[[], float], rounds: int
 ) -> None:

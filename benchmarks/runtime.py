@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.measure import compare, install_package, seconds
+from benchmarks.measure import bare_start, compare, install_package
 from support.commands import run
 from support.libraries import build_library
 
@@ -27,7 +27,7 @@ def main(scratch: Path) -> None:
     compare(
         "import gpu_runfiles, against a bare interpreter start",
         lambda: float(run([python, "-I", "-c", IMPORT]).stdout),
-        lambda: seconds(lambda: run([python, "-I", "-S", "-c", ""])),
+        bare_start,
         rounds=31,
     )
     build_library(scratch / "libcufft.so", "", code=CUFFT)

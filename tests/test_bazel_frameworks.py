@@ -40,8 +40,6 @@ BUILD = """
         main = "use_{name}.py",
         imports = ["."],
         deps = {deps} + more,
-        # The home folder is read-only in the sandbox.
-        env = dict(CUPY_CACHE_DIR = "cache", TRITON_CACHE_DIR = "cache"),
     )
     for rule, name, more in [
         (py_binary, "plain", ["@gpu_runfiles//:lib"]),
@@ -157,6 +155,24 @@ def test_cupy(launch, wheels):
     assert (report["versions"]["cudart"], report["versions"]["nvrtc"]) == (13000, [13, 0])
     assert owners(wheels["cupy"], [report["headers"]]) == ["nvidia_cuda_runtime"]
     assert report["compiles"]
+
+
+def test_jax_does_not_fall_back_to_the_cpu_in_a_test_that_leased_a_gpu(workspace, wheels):
+    build = f"""
+    [
+        gpu_py_test(name = name, srcs = ["add.py"], main = "add.py", gpus = gpus,
+                    deps = {wheel_repositories.deps(wheels["jax"].values())})
+        for name, gpus in [("free", 0), ("leased", 1)]
+    ]
+    """
+    workspace.package("fallback", build, add_py="import jax; print('on', jax.numpy.ones(1).device)")
+    # No machine has this device, so the lease succeeds and CUDA finds nothing.
+    flags = ["--test_output=all", "--test_env=GPU_RUNFILES_DEVICES=99"]
+    hidden = "--test_env=CUDA_VISIBLE_DEVICES="
+    assert "on cpu:0" in workspace.bazel("test", "//fallback:free", hidden, *flags).stdout.lower()
+    output = workspace.bazel("test", "//fallback:leased", *flags, fails=True).stdout
+    assert "leased CUDA_VISIBLE_DEVICES=99" in output
+    assert "backend 'cuda'" in output or "backend cuda" in output
 
 
 def plain(workspace, name: str, host, **options):

@@ -37,6 +37,12 @@ def _check(options: argparse.Namespace) -> None:
     sys.exit(check(setting, planned.inventory, os.environ))
 
 
+def _bazelrc(_options: argparse.Namespace) -> None:
+    from gpu_runfiles._gpus.bazelrc import bazelrc
+
+    print(bazelrc(os.environ))
+
+
 def _add_sdk_option(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--sdk",
@@ -81,6 +87,9 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="run one real operation for each library")
     check.set_defaults(work=_check)
     _add_sdk_option(check)
+
+    bazelrc = commands.add_parser("bazelrc", help="print this machine's flags for GPU tests")
+    bazelrc.set_defaults(work=_bazelrc)
     return parser
 
 

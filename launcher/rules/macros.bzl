@@ -3,6 +3,8 @@
 visibility("//")
 
 _LINUX = Label("@platforms//os:linux")
+_INCOMPATIBLE = Label("@platforms//:incompatible")
+_SKIPPING_GPU_TESTS = Label("//:_skipping_gpu_tests")
 
 # Bazel acts on these only for the target that it is asked to run.
 _WRAPPER_ONLY = ("args", "deprecation", "flaky", "local", "shard_count", "size", "timeout", "visibility")
@@ -24,7 +26,24 @@ _BOTH = (
 )
 
 def wrap(wrapper_rule, target_compatible_with = None, **attributes):
-    wrapper_rule(target_compatible_with = [_LINUX] + (target_compatible_with or []), **attributes)
+    """Declares a wrapper.
+
+    Args:
+      wrapper_rule: The rule for binaries, or that for tests.
+      target_compatible_with: The user's own constraints.
+      **attributes: The rule's others.
+    """
+    constraints = [_LINUX] + (target_compatible_with or [])
+    gpus = attributes.get("gpus", 0)
+    if type(gpus) != "int" or gpus < 0:
+        fail("%s: gpus is %r. It takes a plain whole number, such as 1, and no select()." % (attributes["name"], gpus))
+    if gpus:
+        constraints += select({_SKIPPING_GPU_TESTS: [_INCOMPATIBLE], "//conditions:default": []})
+        attributes["tags"] = _with_tag(attributes, "gpu")
+    wrapper_rule(target_compatible_with = constraints, **attributes)
+
+def _with_tag(attributes, tag):
+    return depset(list(attributes.get("tags") or []) + [tag]).to_list()
 
 def wrap_python(python_rule, wrapper_rule, name, attributes, **gpu_attributes):
     """Declares a private Python target, and the wrapper `name` that stands in for it.
@@ -38,7 +57,7 @@ def wrap_python(python_rule, wrapper_rule, name, attributes, **gpu_attributes):
     """
     given = {key: value for key, value in attributes.items() if value != None}
     inner = {key: value for key, value in given.items() if key not in _WRAPPER_ONLY}
-    inner["tags"] = depset(list(given.get("tags", [])) + ["manual"]).to_list()
+    inner["tags"] = _with_tag(given, "manual")
     inner["deps"] = given.get("deps", []) + [Label("//launcher/rules:lib_for_macros")]
     if "main" not in inner and "main_module" not in inner:
         inner["main"] = name + ".py"

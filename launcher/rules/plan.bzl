@@ -46,6 +46,7 @@ def plan(ctx, program, program_files, wheel_root, env):
         "table_path": table.path,
         "target": {
             "env": env,
+            "gpus": getattr(ctx.attr, "gpus", None),
             "inventory": runfile_name(inventory),
             "label": _title(ctx.label),
             "loader": runfile_name(ctx.file._loader),

@@ -10,6 +10,16 @@ visibility("//")
 
 _PYTHON = Label("@rules_python//python:toolchain_type")
 
+# Bazel clears a test's environment, and the test would then take devices that its user had hidden.
+_DEVICE_VARIABLES = [
+    "CUDA_DEVICE_ORDER",
+    "CUDA_VISIBLE_DEVICES",
+    "GPU_RUNFILES_DEVICES",
+    "GPU_RUNFILES_TESTS_PER_DEVICE",
+    "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+]
+
 _EnvInfo = provider(doc = "A wrapped target's variables.", fields = ["env", "inherit"])
 
 def _expand_env(ctx, env, data):
@@ -31,6 +41,12 @@ def _env_aspect(target, ctx):
     )]
 
 _env_of = aspect(implementation = _env_aspect)
+
+def _inherited(ctx, inner, env):
+    if not hasattr(ctx.attr, "gpus"):
+        return []
+    about_devices = [name for name in _DEVICE_VARIABLES if name not in env] if ctx.attr.gpus else []
+    return inner.inherit + ctx.attr.env_inherit + about_devices
 
 def _lookup_arguments(file):
     """Returns the shell words by which the stub finds a file: its name, and its manifest key."""
@@ -75,7 +91,7 @@ def _wrapper(ctx):
     )
     return [
         DefaultInfo(executable = stub, runfiles = program_runfiles.merge(own_runfiles)),
-        RunEnvironmentInfo(env, inner.inherit + ctx.attr.env_inherit if hasattr(ctx.attr, "env_inherit") else []),
+        RunEnvironmentInfo(env, _inherited(ctx, inner, env)),
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
 
@@ -105,6 +121,7 @@ gpu_test = rule(
     implementation = _wrapper,
     attrs = _ATTRIBUTES | {
         "env_inherit": attr.string_list(),
+        "gpus": attr.int(),
         # `bazel coverage` looks for these two on the test that it runs.
         "_collect_cc_coverage": attr.label(
             default = "@bazel_tools//tools/test:collect_cc_coverage",

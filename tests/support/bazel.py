@@ -64,6 +64,17 @@ class Workspace:
         options.setdefault("cwd", self.folder)
         return run([*BAZEL, f"--output_base={self.output_base}", *arguments], **options)
 
+    @contextlib.contextmanager
+    def configured(self, lines: str) -> Iterator[None]:
+        """Adds to .bazelrc for a while."""
+        bazelrc = self.folder / ".bazelrc"
+        before = bazelrc.read_text()
+        bazelrc.write_text(f"{before}\n{lines}")
+        try:
+            yield
+        finally:
+            bazelrc.write_text(before)
+
     def built(self, path: str) -> Path:
         return (self.folder / "bazel-bin").resolve() / path
 

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 import gpu_runfiles
-from gpu_runfiles import _vendors
+from gpu_runfiles import _child, _vendors
 from gpu_runfiles._check.operations import OPERATIONS
-from gpu_runfiles._doctor import child
 from gpu_runfiles._launch import environment
 from gpu_runfiles._launch.environment import Setting
 from gpu_runfiles._plan.inventory import Inventory
@@ -56,7 +55,7 @@ def check(setting: Setting, inventory: Inventory, inherited: Mapping[str, str]) 
 
 def _perform(number: int, launched: Mapping[str, str]) -> tuple[str, str]:
     folder = os.path.dirname(os.path.dirname(os.path.abspath(gpu_runfiles.__file__)))
-    outcome = child.ask(_IN_CHILD.format(folder=folder, number=number), "", launched)
+    outcome = _child.ask(_IN_CHILD.format(folder=folder, number=number), "", launched)
     if outcome.status != "ok":
         return "failed", outcome.problem
     return outcome.answers["verdict"], outcome.answers["why"]

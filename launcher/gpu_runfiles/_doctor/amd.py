@@ -1,27 +1,22 @@
-"""AMD's devices, as the kernel lists them. Asking ROCm would abort where kernels are missing."""
+"""Whether a program can use this machine's AMD devices."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 from gpu_runfiles import _names
 from gpu_runfiles._doctor.program import Program
 from gpu_runfiles._doctor.report import Device, Finding
+from gpu_runfiles._gpus import amd
 from gpu_runfiles._vendors.rocm import ROCM
-
-_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
 
 
 def devices(environment: Mapping[str, str]) -> list[Device]:
-    found: list[Device] = []
-    for node in sorted(_NODES.glob("*"), key=lambda node: _names.version_order(node.name)):
-        match = re.search(r"^gfx_target_version (\d+)", _read(node / "properties"), re.MULTILINE)
-        version = int(match[1]) if match else 0
-        if version:  # It is 0 for a CPU.
-            architecture = _gfx(version // 10000, version // 100 % 100, version % 100)
-            found.append(Device("AMD", len(found), f"KFD node {node.name}", architecture))
+    found = [
+        Device("AMD", index, f"KFD node {node.name}", node.architecture)
+        for index, node in enumerate(amd.nodes())
+    ]
     visible = environment.get("ROCR_VISIBLE_DEVICES", "")
     if re.fullmatch(r"\d+(,\d+)*", visible):
         return [device for device in found if device.index in _names.version_order(visible)]
@@ -39,7 +34,7 @@ def findings(program: Program, gpus: Sequence[Device]) -> Iterator[Finding]:
     architectures = {device.architecture for device in gpus}
     override = _names.version_order(program.environment.get("HSA_OVERRIDE_GFX_VERSION", ""))
     if gpus and len(override) == 3:
-        architectures = {_gfx(*override)}
+        architectures = {amd.architecture(*override)}
     for origins, kept in _kernels(program):
         for architecture in sorted(architectures - kept):
             yield Finding(
@@ -61,14 +56,3 @@ def _kernels(program: Program) -> Iterator[tuple[str, set[str]]]:
         groups[origin if origin in sdks else None].append(origin)
     for origins in groups.values():
         yield ", ".join(origins), {name for origin in origins for name in gfx[origin]}
-
-
-def _gfx(major: int, minor: int, stepping: int) -> str:
-    return f"gfx{major}{minor:x}{stepping:x}"
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace")
-    except OSError:  # A container may not read the nodes of GPUs that it was not given.
-        return ""

@@ -5,7 +5,8 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 
-from gpu_runfiles._doctor import amd, child, copies, exports, loading, needs, nvidia, text
+from gpu_runfiles import _child
+from gpu_runfiles._doctor import amd, copies, exports, loading, needs, nvidia, text
 from gpu_runfiles._doctor.program import Program
 from gpu_runfiles._doctor.report import SEVERITIES, Device, Driver, Finding, Library, Report
 from gpu_runfiles._errors import UserError
@@ -56,7 +57,7 @@ def _examine(program: Program, inherited: Mapping[str, str]) -> Report:
     )
 
 
-def _libraries(program: Program, outcomes: Mapping[str, child.Outcome]) -> Iterator[Library]:
+def _libraries(program: Program, outcomes: Mapping[str, _child.Outcome]) -> Iterator[Library]:
     for library in sorted(program.gpu, key=lambda one: not one["served_as"]):
         outcome = outcomes.get(library["runfile"])
         untried = "not-tried" if library["served_as"] else "not-served"

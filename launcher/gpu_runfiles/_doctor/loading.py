@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from gpu_runfiles import _vendors
-from gpu_runfiles._doctor import child
+from gpu_runfiles import _child, _vendors
 from gpu_runfiles._doctor.program import Program
 from gpu_runfiles._doctor.report import Finding
 
@@ -15,11 +14,11 @@ _AT_ONCE = 4
 _NOT_FOUND = re.compile(r"(?:/gpu_runfiles refused )?([^:/]+): .*cannot open shared object file")
 
 
-def load_all(program: Program, launched: Mapping[str, str]) -> dict[str, child.Outcome]:
+def load_all(program: Program, launched: Mapping[str, str]) -> dict[str, _child.Outcome]:
     """Returns the outcome for each runfile."""
 
-    def load(name: str) -> child.Outcome:
-        outcome = child.ask("ctypes.CDLL(sys.argv[1])", name, launched)
+    def load(name: str) -> _child.Outcome:
+        outcome = _child.ask("ctypes.CDLL(sys.argv[1])", name, launched)
         needs_driver = _vendors.is_driver(_not_found(outcome))
         return outcome._replace(status="needs-driver") if needs_driver else outcome
 
@@ -30,7 +29,7 @@ def load_all(program: Program, launched: Mapping[str, str]) -> dict[str, child.O
 
 def findings(
     program: Program,
-    outcomes: Mapping[str, child.Outcome],
+    outcomes: Mapping[str, _child.Outcome],
     unmet: Collection[str],
     *,
     glibc_is_too_old: bool,
@@ -53,6 +52,6 @@ def findings(
         )
 
 
-def _not_found(outcome: child.Outcome) -> str:
+def _not_found(outcome: _child.Outcome) -> str:
     match = _NOT_FOUND.match(outcome.problem)
     return match[1] if match else ""

@@ -72,6 +72,10 @@ def _launch(
     if inherited.get(commands.VARIABLE):
         commands.run(setting, _read_json(files.locate(target["inventory"])), inherited, arguments)
     launched = environment.build(setting, program, inherited)
+    if target["gpus"] is not None:
+        from gpu_runfiles._gpus import testing  # Here, so that a binary doesn't pay for it.
+
+        testing.prepare(launched, setting, target["label"], target["gpus"])
     process.become(program, [program, *arguments], launched, int(ignored_signals or "0", 16))
 
 

@@ -8,6 +8,10 @@ from gpu_runfiles._launch.plan import PlannedExport
 
 #: Lists what the launcher exported, as VARIABLE or VARIABLE:FLAG.
 EXPORTED = "_GPU_RUNFILES_EXPORTS"
+#: Lists what the launcher set for a test. These stay when the test starts another launched program.
+TEST_VARIABLES = "_GPU_RUNFILES_TEST"
+#: Names the devices that this test, or one that started it, has leased.
+LEASE = "_GPU_RUNFILES_LEASE"
 
 
 def forget_parents(environment: dict[str, str]) -> None:

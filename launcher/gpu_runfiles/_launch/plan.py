@@ -38,6 +38,8 @@ class Driver(TypedDict):
 class Plan(TypedDict):
     #: Every runfile that the table mentions.
     libraries: list[str]
+    #: Those of whose libraries the program has any.
+    vendors: list[str]
     exports: list[PlannedExport]
     cxx_runtime: list[RuntimeLibrary]
     drivers: list[Driver]
@@ -54,4 +56,6 @@ class Target(TypedDict):
     table: str
     inventory: str
     env: dict[str, str]
+    #: How many devices a test leases. It is None for a binary.
+    gpus: int | None
     plan: Plan

@@ -14,7 +14,7 @@ from gpu_runfiles._plan.libraries import Library, choose, reject_rival_copies, s
 from gpu_runfiles._plan.survey import survey
 from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._table import Row, select
-from gpu_runfiles._vendors import VENDORS, is_driver
+from gpu_runfiles._vendors import VENDORS, driver_searches, is_driver
 from gpu_runfiles._vendors.system import CXX_RUNTIME
 
 
@@ -60,13 +60,12 @@ def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str) -> 
     mentioned = [row[1] for kind in ("serve", "bundled", "private") for row in select(rows, kind)]
     plan: Plan = {
         "libraries": sorted({*mentioned, *drivers, *(library.runfile for library in runtime)}),
+        "vendors": [
+            each.name for each in VENDORS if any(name in each.libraries for name in served)
+        ],
         "exports": exports.plan_exports(trees, served),
         "cxx_runtime": _cxx_runtime(runtime, _scope_numbers(trees)),
-        "drivers": [
-            {"library": search.library, "folders": [*search.folders], "variable": search.variable}
-            for vendor in VENDORS
-            if (search := vendor.driver_search)
-        ],
+        "drivers": driver_searches(),
         "vendored_drivers": drivers,
     }
     inventory = survey(trees, libraries, served, skipped, allow_host)

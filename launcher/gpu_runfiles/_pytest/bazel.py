@@ -5,6 +5,7 @@ from collections.abc import Generator
 
 import pytest
 
+from gpu_runfiles._launch.exports import LEASE
 from gpu_runfiles._pytest import plugin, selection
 from gpu_runfiles._pytest.errors import report_error
 
@@ -23,7 +24,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 class _BazelTest:
     def __init__(self, config: pytest.Config) -> None:
-        self._has_lease = bool(os.environ.get("_GPU_RUNFILES_LEASE"))
+        self._has_lease = bool(os.environ.get(LEASE))
         self._shard = int(os.environ.get("TEST_SHARD_INDEX") or 0)
         self._shards = int(os.environ.get("TEST_TOTAL_SHARDS") or 1)
         self._saw_every_file = True

@@ -3,7 +3,7 @@
 import os
 
 from gpu_runfiles import _table
-from gpu_runfiles._launch.exports import EXPORTED
+from gpu_runfiles._launch.exports import EXPORTED, TEST_VARIABLES
 
 
 def environ() -> dict[str, str]:
@@ -16,5 +16,7 @@ def environ() -> dict[str, str]:
     if _table.VARIABLE not in os.environ:
         return {}
     exported = [entry.partition(":")[0] for entry in os.environ.get(EXPORTED, "").split()]
+    exported += os.environ.get(TEST_VARIABLES, "").split()
     own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", _table.VARIABLE, EXPORTED]
-    return {name: os.environ[name] for name in (*own, *exported) if name in os.environ}
+    names = (*own, TEST_VARIABLES, *exported)
+    return {name: os.environ[name] for name in names if name in os.environ}

@@ -1,6 +1,7 @@
 """What is particular to each vendor, as data."""
 
 from gpu_runfiles import _names
+from gpu_runfiles._launch.plan import Driver
 from gpu_runfiles._vendors.cuda import CUDA
 from gpu_runfiles._vendors.model import Vendor
 from gpu_runfiles._vendors.rocm import ROCM
@@ -33,6 +34,14 @@ def library_called(short_name: str) -> str | None:
         if wanted in stems:
             return f"{stems[wanted]}.so"
     return None
+
+
+def driver_searches() -> list[Driver]:
+    return [
+        {"library": search.library, "folders": [*search.folders], "variable": search.variable}
+        for vendor in VENDORS
+        if (search := vendor.driver_search)
+    ]
 
 
 def driver_folders(name: str) -> list[str]:

@@ -6,6 +6,7 @@ from gpu_runfiles._vendors.model import (
     DriverSearch,
     Export,
     Family,
+    TestNeeds,
     Vendor,
 )
 
@@ -49,6 +50,13 @@ CUDA = Vendor(
         variable="TRITON_LIBCUDA_PATH",
     ),
     device_nodes=("/dev/nvidiactl", "/dev/dxg"),
+    tests=TestNeeds(
+        mask="CUDA_VISIBLE_DEVICES",
+        inner_masks=(),
+        caches=("CUDA_CACHE_PATH",),
+        device_files=("/dev/nvidia*", "/dev/dxg"),
+        jax_platform="cuda",
+    ),
     # Not CUPTI: Triton bundles one for each major version, whichever the program uses.
     numbered_like_the_sdk=Family("libcublas libcublasLt libcudart libnvJitLink libnvrtc"),
     least_driver={11: 450, 12: 525, 13: 580},

@@ -62,6 +62,21 @@ class DriverSearch:
 
 
 @dataclass(frozen=True)
+class TestNeeds:
+    """What a test on the vendor's devices has to be given."""
+
+    #: The variable that says which devices a process sees.
+    mask: str
+    #: Variables that pick among those again, by index. The first that is set counts.
+    inner_masks: tuple[str, ...]
+    #: Variables that name a cache, which is otherwise in the home folder.
+    caches: tuple[str, ...]
+    #: Patterns for the device files that a sandbox needs.
+    device_files: tuple[str, ...]
+    jax_platform: str
+
+
+@dataclass(frozen=True)
 class Vendor:
     name: str
     #: The SDK's libraries. They are served to everyone, or else refused.
@@ -77,6 +92,7 @@ class Vendor:
     components: tuple[Component, ...]
     #: A process reaches a GPU through one of these. The first is the usual one.
     device_nodes: tuple[str, ...]
+    tests: TestNeeds
     driver_search: DriverSearch | None = None
     #: The libraries whose soname's first number is the SDK's major version.
     numbered_like_the_sdk: Family = field(default_factory=Family)

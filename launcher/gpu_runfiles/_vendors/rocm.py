@@ -1,6 +1,6 @@
 """AMD's ROCm."""
 
-from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Component, Export, Family, Vendor
+from gpu_runfiles._vendors.model import LIBRARY_FOLDER, Component, Export, Family, TestNeeds, Vendor
 
 _HIPBLASLT_DATA = r"hipblaslt/(?:[\d.]+/)?library(?:/gfx[^/]+)?"
 
@@ -45,6 +45,13 @@ ROCM = Vendor(
     # The driver's whole user-space half is in the SDK.
     driver=Family(),
     device_nodes=("/dev/kfd", "/dev/dxg"),
+    tests=TestNeeds(
+        mask="ROCR_VISIBLE_DEVICES",
+        inner_masks=("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"),
+        caches=("AMD_COMGR_CACHE_DIR", "MIOPEN_CUSTOM_CACHE_DIR", "MIOPEN_USER_DB_PATH"),
+        device_files=("/dev/kfd", "/dev/dri", "/dev/dxg"),
+        jax_platform="rocm",
+    ),
     host_plugins=Family("librccl-*"),
     root_marks=(rf"(?P<value>){LIBRARY_FOLDER}/libamdhip64\.so[^/]*",),
     exports=(

@@ -1,0 +1,1 @@
+"""This machine's GPUs: finding them, and sharing them between tests."""

@@ -1,0 +1,119 @@
+"""Leases devices, with locks that the kernel frees however their holder ends.
+
+The locks are on ranges of /dev/zero. It is the one file that every user may lock and that each of
+Bazel's sandboxes shares with the host, the hermetic one included, and it leaves nothing behind.
+"""
+
+import errno
+import fcntl
+import os
+import struct
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+#: A name stands for this many bytes. Tests that share a device lock a part each, so one that
+#: doesn't share excludes them all.
+MOST_SHARES = 1 << 10
+
+# A Python that was built for an old glibc lacks the constant. Unlike F_SETLK's, these locks outlast
+# a program's own opening and closing of the file.
+_F_OFD_SETLK = 37
+
+# Shell scripts take the low descriptors for their own redirections.
+_LOWEST_DESCRIPTOR = 100
+
+# A process can block on one lock but not on the first free of several. Only a queue's head polls.
+_POLL_SECONDS = 0.05
+
+
+class _Locks:
+    """Locks on ranges of one file, which stays open in the program."""
+
+    def __init__(self, path: str, flags: int, command: int) -> None:
+        self._command = command
+        mask = os.umask(0)  # It is every user's.
+        opened = os.open(path, os.O_RDWR | flags, 0o666)
+        os.umask(mask)
+        self._file = fcntl.fcntl(opened, fcntl.F_DUPFD, _LOWEST_DESCRIPTOR)
+        os.close(opened)
+        try:
+            self.release([0], 1)
+        except OSError:
+            os.close(self._file)
+            raise
+
+    def take(self, start: int, size: int, *, wait: bool = False) -> bool:
+        try:
+            # Each command's waiting form has the next number.
+            self._control(self._command + wait, fcntl.F_WRLCK, start, size)
+        except BlockingIOError:
+            return False
+        return True
+
+    def release(self, starts: Iterable[int], size: int) -> None:
+        for start in starts:
+            self._control(self._command, fcntl.F_UNLCK, start, size)
+
+    def _control(self, command: int, kind: int, start: int, size: int) -> None:
+        fcntl.fcntl(self._file, command, struct.pack("hhqqq", kind, os.SEEK_SET, start, size, 0))
+
+
+def take(
+    pool: Mapping[str, Collection[str]], wanted: int, shares: int, on_waiting: Callable[[], None]
+) -> list[str]:
+    """Waits for `wanted` devices, and holds them through `exec` until this process ends.
+
+    `pool` has all the names of each device. Other tests may know it by any one of them.
+    """
+    locks = _open()
+    ranges = {device: [*map(_start, names)] for device, names in pool.items()}
+    # All are taken or none, so nobody holds one while waiting. The queue keeps tests that want one
+    # from overtaking a test that wants several for ever.
+    queue = _start(" ".join(["queue", *sorted(min(names, key=len) for names in pool.values())]))
+    has_waited = not locks.take(queue, 1)
+    if has_waited:
+        on_waiting()
+        locks.take(queue, 1, wait=True)
+    while not (taken := _take_now(locks, ranges, wanted, shares)):
+        if not has_waited:
+            on_waiting()
+            has_waited = True
+        time.sleep(_POLL_SECONDS)
+    locks.release([queue], 1)
+    return taken
+
+
+def _take_now(
+    locks: _Locks, ranges: Mapping[str, list[int]], wanted: int, shares: int
+) -> list[str]:
+    held: dict[str, list[int]] = {}
+    size = MOST_SHARES // shares
+    # Share by share, so that tests spread over the devices before they double up.
+    for offset in range(0, size * shares, size):
+        for device in [device for device in ranges if device not in held]:
+            starts = [start + offset for start in ranges[device]]
+            if locks.take(starts[0], size):
+                if all(locks.take(start, size) for start in starts[1:]):
+                    held[device] = starts
+                else:
+                    locks.release(starts, size)
+            if len(held) == wanted:
+                return [device for device in ranges if device in held]
+    for starts in held.values():
+        locks.release(starts, size)
+    return []
+
+
+def _start(name: str) -> int:
+    return zlib.crc32(os.fsencode(f"gpu_runfiles {name}")) * MOST_SHARES
+
+
+def _open() -> _Locks:
+    try:
+        return _Locks("/dev/zero", 0, _F_OFD_SETLK)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOLCK):
+            raise
+    # gVisor has no such locks, so all the tests in it come here.
+    return _Locks("/dev/shm/gpu_runfiles.leases", os.O_CREAT, fcntl.F_SETLK)
