@@ -217,6 +217,9 @@ def test_the_shells_mask_and_pool_reach_a_test(workspace):
     shell = {"GPU_RUNFILES_DEVICES": "5,6,7", "CUDA_VISIBLE_DEVICES": "4,6"}
     output = workspace.bazel("test", "//t:cuda_1", "--test_output=all", env=shell).stdout
     assert "\nCUDA_VISIBLE_DEVICES=6\n" in output
+    flags = ["--test_output=all", "--test_env=CUDA_VISIBLE_DEVICES=7"]
+    output = workspace.bazel("test", "//t:cuda_1", *flags, env=shell).stdout
+    assert "\nCUDA_VISIBLE_DEVICES=7\n" in output
 
 
 def test_without_gpus_they_fail_or_are_skipped(workspace):

@@ -38,6 +38,7 @@ gpu_py_test(
     shard_count = 3,
     deps = PYTEST,
 )
+gpu_py_test(name = "leased", srcs = ["kernels.py"], pytest = True, gpus = 1, deps = PYTEST)
 gpu_py_test(name = "leaks", srcs = ["leaks.py"], pytest = True, sdks = [":sdk"], deps = PYTEST)
 gpu_py_test(name = "plain", srcs = ["plain.py"], sdks = [":sdk"], deps = [":signs"])
 gpu_py_test(
@@ -161,6 +162,14 @@ def test_a_filter_passes_the_targets_that_it_misses(workspace):
     workspace.bazel("test", "--test_filter=kernels.py::test_sdk", "//p:many", "//p:sharded")
     assert [case.get("name") for case in elements(workspace, "many", "testcase")] == ["test_sdk"]
     assert elements(workspace, "sharded", "testcase") == []
+
+
+def test_a_marked_test_runs_where_a_gpu_is_leased(workspace):
+    flags = ["--test_filter=test_marked", "--test_env=GPU_RUNFILES_DEVICES=0"]
+    workspace.bazel("test", *flags, "//p:leased", fails=True)
+    assert [each.get("message") for each in elements(workspace, "leased", "failure")] == [
+        "assert False"
+    ]
 
 
 def test_a_leak_fails_the_target(workspace):

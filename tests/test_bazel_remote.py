@@ -142,6 +142,7 @@ def farm(workspace, tmp_path_factory) -> Iterator[Farm]:
         flags = [
             f"--remote_executor=grpc://127.0.0.1:{port}",
             "--remote_default_exec_properties=Pool=cpu",
+            "--test_env=GPU_RUNFILES_DEVICES=",
             "--remote_download_minimal",
             "--spawn_strategy=remote",
             f"--test_env=LD_LIBRARY_PATH={mount_point}",
@@ -156,7 +157,10 @@ def pools(log: list[dict]) -> set[tuple[str, str]]:
 
 
 @pytest.mark.large
-def test_tests_are_built_and_run_by_workers_that_cannot_see_the_client(workspace, farm):
+def test_tests_are_built_and_run_by_workers_that_cannot_see_the_client(
+    workspace, farm, monkeypatch
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "7")
     clients_files = [f"--test_arg={next(folder.iterdir())}" for folder in farm.hidden]
     log = logged(
         workspace,

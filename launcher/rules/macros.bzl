@@ -15,6 +15,7 @@ _BOTH = (
     "data",
     "deps",
     "exec_compatible_with",
+    "exec_group_compatible_with",
     "exec_properties",
     "package_metadata",
     "restricted_to",

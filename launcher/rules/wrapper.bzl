@@ -45,8 +45,15 @@ _env_of = aspect(implementation = _env_aspect)
 def _inherited(ctx, inner, env):
     if not hasattr(ctx.attr, "gpus"):
         return []
-    about_devices = [name for name in _DEVICE_VARIABLES if name not in env] if ctx.attr.gpus else []
-    return inner.inherit + ctx.attr.env_inherit + about_devices
+    return inner.inherit + ctx.attr.env_inherit + _from_the_shell(ctx, env)
+
+def _from_the_shell(ctx, env):
+    flags = ctx.configuration.test_env
+
+    # A remote executor's devices are not those of the shell's machine.
+    if not ctx.attr.gpus or flags.get("GPU_RUNFILES_DEVICES") == "":
+        return []
+    return [name for name in _DEVICE_VARIABLES if name not in env and name not in flags]
 
 def _lookup_arguments(file):
     """Returns the shell words by which the stub finds a file: its name, and its manifest key."""
