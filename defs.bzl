@@ -3,6 +3,7 @@
 load("@rules_python//python:defs.bzl", "py_binary", "py_test")
 load("//launcher/rules:macros.bzl", "wrap", "wrap_python")
 load("//launcher/rules:pytest.bzl", "with_pytest")
+load("//launcher/rules:release.bzl", _gpu_release = "gpu_release")
 load("//launcher/rules:wrapper.bzl", _gpu_binary = "gpu_binary", _gpu_test = "gpu_test")
 
 def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
@@ -54,3 +55,25 @@ def gpu_test(name, test, sdks = [], allow_host = [], gpus = 0, **kwargs):
       **kwargs: `data`, `env`, `env_inherit` and the attributes that all tests have.
     """
     wrap(_gpu_test, name = name, binary = test, sdks = sdks, allow_host = allow_host, gpus = gpus, **kwargs)
+
+def gpu_release(name, binary, **kwargs):
+    """Packs a program with its SDK, to run with no Bazel.
+
+    It declares four files, each a target: `NAME.tar`, the same content as the layers
+    `NAME.sdk.tar` and `NAME.app.tar`, and the CycloneDX list `NAME.cdx.json`. `NAME` builds the
+    first and the last.
+
+    Args:
+      name: The target's name.
+      binary: A `gpu_py_binary` or `gpu_binary`.
+      **kwargs: The attributes that all rules have.
+    """
+    _gpu_release(
+        name = name,
+        binary = binary,
+        whole = name + ".tar",
+        sdk_layer = name + ".sdk.tar",
+        app_layer = name + ".app.tar",
+        bill = name + ".cdx.json",
+        **kwargs
+    )

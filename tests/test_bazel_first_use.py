@@ -1,13 +1,36 @@
 """What a new user does first, on real SDKs."""
 
+import json
 import re
+import shutil
 
+from support import release
 from support.bazel import Workspace, new_workspace
-from support.commands import run
+from support.commands import REPOSITORY, run
 
 
-def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
-    example = Workspace(checkout, tmp_path / "output_base")
+def check_release(unpacked, root, listed):
+    def start(**env: str) -> str:
+        # hiprtc compiles in a temporary folder.
+        before = [*release.inside(root, unpacked, **env), "--tmpfs", "/tmp"]
+        return run([*before, f"{release.RELEASE}/app"]).stdout
+
+    output = start()
+    assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes\n.*300737663", output)
+    mapped = output.partition("GPU libraries in this process:\n")[2].splitlines()
+    assert mapped.pop() == "From the host: none"
+    assert all(line.startswith(f"  {release.RELEASE}/app.runfiles/") for line in mapped)
+    assert f"{release.DRIVER}/libcuda.so.1" in start(GPU_RUNFILES_COMMAND="doctor")
+    assert len(re.findall("^passed", start(GPU_RUNFILES_COMMAND="check"), re.MULTILINE)) == 3
+
+    lock = (REPOSITORY / "app/gpu.lock.json").read_text()
+    hashes = {each["hashes"][0]["content"] for each in listed.values()}
+    assert hashes == set(re.findall(r'"sha256": "(\w+)"', lock))
+    assert "NOASSERTION" not in json.dumps(listed)
+
+
+def test_the_example_runs_on_the_vendored_sdks_and_from_its_release(checkout, tmp_path):
+    example = Workspace(shutil.copytree(checkout, tmp_path / "clone"), tmp_path / "output_base")
     try:
         hosts = {"ROCM_PATH": "/opt/another-rocm", "CUDA_HOME": "/usr/local/cuda"}
         output = example.bazel("run", "--symlink_prefix=/", "//app", env=hosts).stdout
@@ -15,8 +38,12 @@ def test_the_example_runs_on_the_vendored_sdks(checkout, tmp_path):
         table = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
         asked = {"GPU_RUNFILES_COMMAND": "check"}
         checks = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
+        example.bazel("build", release.hermetic_python(example), "//app:dist")
+        unpacked = release.unpack(tmp_path / "release", example.built("app/dist.tar"))
+        listed = release.components(example.built("app/dist.cdx.json"))
     finally:
         example.bazel("clean", "--expunge")
+    check_release(unpacked, release.bare_root(tmp_path / "root"), listed)
     assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes", output)
     assert "[300737663, 687819970, 1806016926, 2475493962]" in output
     for name in hosts:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import wheel_repositories
+from support import release, wheel_repositories
 from support.commands import run
 
 pytestmark = pytest.mark.large
@@ -47,6 +47,7 @@ BUILD = """
         (gpu_py_test, "sandboxed", []),
     ]
 ]
+gpu_release(name = "dist", binary = ":launched")
 """
 
 
@@ -173,6 +174,28 @@ def test_jax_does_not_fall_back_to_the_cpu_in_a_test_that_leased_a_gpu(workspace
     output = workspace.bazel("test", "//fallback:leased", *flags, fails=True).stdout
     assert "leased CUDA_VISIBLE_DEVICES=99" in output
     assert "backend 'cuda'" in output or "backend cuda" in output
+
+
+def test_torch_runs_from_a_release_in_a_bare_root(workspace, tmp_path):
+    layers = [f"with_torch/dist.{name}.tar" for name in ("sdk", "app")]
+    targets = [f"//{path.replace('/', ':')}" for path in [*layers, "with_torch/dist.cdx.json"]]
+    workspace.bazel("build", release.hermetic_python(workspace), *targets)
+    unpacked = release.unpack(tmp_path / "release", *map(workspace.built, layers))
+    listed = release.components(workspace.built("with_torch/dist.cdx.json"))
+    assert {"torch", "triton", "nvidia-cublas", "nvidia-cudnn-cu13"} <= set(listed)
+    assert "numpy" not in listed
+    assert (
+        workspace.built(layers[1]).stat().st_size < workspace.built(layers[0]).stat().st_size / 10
+    )
+
+    before = release.inside(release.bare_root(tmp_path / "root"), unpacked)
+    report = report_of(run([*before, "--tmpfs", "/tmp", f"{release.RELEASE}/launched"]))
+    shutil.rmtree(unpacked)
+    assert (report["versions"]["cudnn"], report["nvrtc"]) == (92400, True)
+    for audit in (report["audit"], report["worker"]):
+        assert audit["leaks"] == []
+        assert audit["vendored"]
+        assert all(path.startswith(release.RELEASE) for path in audit["vendored"])
 
 
 def plain(workspace, name: str, host, **options):

@@ -9,6 +9,8 @@ def _bundle(ctx):
         arguments = [ctx.actions.args().add(output).add_all(ctx.files.srcs)],
         inputs = ctx.files.srcs,
         outputs = [output],
+        # Before Python 3.11, the order of a set in bytecode depends on it.
+        env = {"PYTHONHASHSEED": "0"},
         mnemonic = "GpuLauncher",
         use_default_shell_env = True,
     )

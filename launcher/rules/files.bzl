@@ -12,10 +12,20 @@ SdkInfo = provider(
     },
 )
 
+ProgramInfo = provider(
+    doc = "Marks a launched program.",
+    fields = {"sdks": "dict from the title of each of its `sdks` to a depset of files."},
+)
+
 def runfile_name(file):
     """Returns a file's path in a runfiles directory."""
     path = file.short_path
     return path[len("../"):] if path.startswith("../") else "_main/" + path
+
+def title(label):
+    """Returns a label as its user would write it, without Bazel's canonical prefix."""
+    repository = label.repo_name.replace("~", "+").strip("+").split("+")[-1]
+    return "%s//%s:%s" % ("@" + repository if repository else "", label.package, label.name)
 
 def _is_read(file):
     return file.is_directory or is_shared_library(file.basename) or file.dirname.endswith("/share/gpu_runfiles")

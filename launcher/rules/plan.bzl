@@ -1,7 +1,7 @@
 """The action that plans a target."""
 
 load("//third_party:text.bzl", "is_shared_library")
-load(":files.bzl", "SdkInfo", "runfile_name")
+load(":files.bzl", "SdkInfo", "runfile_name", "title")
 
 visibility("private")
 
@@ -21,7 +21,7 @@ def _is_library(file):
 def _root_line(name):
     return name + "\t"
 
-def plan(ctx, program, program_files, wheel_root, env):
+def plan(ctx, program, program_files, wheel_root, env, is_python):
     """Registers the action. It reads only libraries, so that editing a program doesn't rerun it.
 
     Args:
@@ -30,6 +30,7 @@ def plan(ctx, program, program_files, wheel_root, env):
       program_files: Its runfiles, among which wheels may have GPU libraries.
       wheel_root: The runfile names in the root that its CUDA wheels share.
       env: The target's own variables.
+      is_python: Whether the program's own Python toolchain runs the launcher.
 
     Returns:
       The plan, the loader's table, and the inventory for `doctor`.
@@ -48,7 +49,8 @@ def plan(ctx, program, program_files, wheel_root, env):
             "env": env,
             "gpus": getattr(ctx.attr, "gpus", None),
             "inventory": runfile_name(inventory),
-            "label": _title(ctx.label),
+            "label": title(ctx.label),
+            "is_python": is_python,
             "loader": runfile_name(ctx.file._loader),
             "program": runfile_name(program),
             "table": runfile_name(table),
@@ -61,7 +63,7 @@ def plan(ctx, program, program_files, wheel_root, env):
     listing.add("dependencies").add_all(program_files, map_each = _dependency_line, expand_directories = False)
     listing.add("wheel root").add_all(wheel_root, map_each = _root_line)
     for sdk in ctx.attr.sdks:
-        listing.add(_title(sdk.label)).add_all(sdk[SdkInfo].files, map_each = _listing_lines)
+        listing.add(title(sdk.label)).add_all(sdk[SdkInfo].files, map_each = _listing_lines)
 
     ctx.actions.run(
         executable = ctx.executable._planner,
@@ -76,8 +78,3 @@ def plan(ctx, program, program_files, wheel_root, env):
         use_default_shell_env = True,
     )
     return plan_file, table, inventory
-
-def _title(label):
-    """Returns a label as its user would write it, without Bazel's canonical prefix."""
-    repository = label.repo_name.replace("~", "+").strip("+").split("+")[-1]
-    return "%s//%s:%s" % ("@" + repository if repository else "", label.package, label.name)

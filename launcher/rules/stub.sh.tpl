@@ -44,7 +44,7 @@ _gr_choose_runfiles() {
 
 _gr_require() {
   _gr_find "$_gr_runfiles" "$@" || _gr_fail "the runfile $1 is missing from $_gr_runfiles.\
- Build the target again, or copy it together with all of its runfiles."
+ Build the target or unpack its release again, and keep all its runfiles."
 }
 
 _gr_choose_runfiles || _gr_fail "its runfiles can't be found.\

@@ -2,7 +2,7 @@
 
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//third_party:text.bzl", "shell_quote")
-load(":files.bzl", "SdkInfo", "runfile_name", "sdk_aspect")
+load(":files.bzl", "ProgramInfo", "SdkInfo", "runfile_name", "sdk_aspect", "title")
 load(":plan.bzl", "plan")
 load(":wheels.bzl", "cuda_root")
 
@@ -74,7 +74,7 @@ def _wrapper(ctx):
             [ctx.runfiles(ctx.files.data)] + [data[DefaultInfo].default_runfiles for data in ctx.attr.data],
         )
     wheel_root = cuda_root(ctx, program_runfiles.files.to_list())
-    plan_file, table, inventory = plan(ctx, program, program_runfiles.files, wheel_root.keys(), env)
+    plan_file, table, inventory = plan(ctx, program, program_runfiles.files, wheel_root.keys(), env, PyRuntimeInfo in wrapped)
 
     stub = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.expand_template(
@@ -99,6 +99,7 @@ def _wrapper(ctx):
     return [
         DefaultInfo(executable = stub, runfiles = program_runfiles.merge(own_runfiles)),
         RunEnvironmentInfo(env, _inherited(ctx, inner, env)),
+        ProgramInfo(sdks = {title(sdk.label): sdk[SdkInfo].files for sdk in ctx.attr.sdks}),
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
 

@@ -26,6 +26,7 @@ gpu = use_extension("@gpu_runfiles//:extensions.bzl", "gpu")
 
 LOADS = """
 load("@gpu_runfiles//:defs.bzl", "gpu_binary", "gpu_py_binary", "gpu_py_test", "gpu_test")
+load("@gpu_runfiles//:defs.bzl", "gpu_release")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
 load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
 package(default_visibility = ["//visibility:public"])
@@ -40,10 +41,10 @@ class Workspace:
     def write(self, files: dict[str, str]) -> None:
         write_files(self.folder, {name: textwrap.dedent(text) for name, text in files.items()})
 
-    def package(self, name: str, build: str, **files: str) -> None:
+    def package(self, name: str, build: str, *, loads: str = "", **files: str) -> None:
         """Writes a package. A keyword `main_py` is the file main.py."""
         sources = {f"{name}/{'.'.join(key.rsplit('_', 1))}": text for key, text in files.items()}
-        self.write({f"{name}/BUILD.bazel": LOADS + textwrap.dedent(build), **sources})
+        self.write({f"{name}/BUILD.bazel": loads + LOADS + textwrap.dedent(build), **sources})
 
     def use_sdks(self, *names: str, more: str = "") -> None:
         repositories = "".join(f', "{name}"' for name in names)

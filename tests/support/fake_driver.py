@@ -36,6 +36,8 @@ int cuDeviceGet(int *device, int index) {
   *device = devices[index];
   return 0;
 }
+// The real NVRTC calls this in any driver that it finds, without checking that it is there.
+int cuGetExportTable(void **table, void *id) { *table = NULL; return 801; }
 int cuDeviceGetUuid_v2(char *uuid, int device) { memset(uuid, device, 16); return 0; }
 int cuDeviceGetName(char *name, int size, int device) {
   snprintf(name, size, "Fake %d", device);

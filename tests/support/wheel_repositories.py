@@ -66,14 +66,14 @@ def _unzip(wheel: Path, folder: Path) -> None:
                 path.chmod(0o755)
 
 
-def declare(workspace: Workspace, wheels: Iterable[Path]) -> None:
+def declare(workspace: Workspace, wheels: Iterable[Path], more: str = "") -> None:
     """Writes a MODULE.bazel with a repository for each folder."""
     repositories = "".join(
         f"new_local_repository(name = {json.dumps(_repository(folder))},"
         f" path = {json.dumps(str(folder))}, build_file_content = {json.dumps(_BUILD)})\n"
         for folder in dict.fromkeys(wheels)
     )
-    workspace.write({"MODULE.bazel": MODULE + _LOCAL_RULE + repositories})
+    workspace.write({"MODULE.bazel": MODULE + _LOCAL_RULE + repositories + more})
 
 
 def deps(wheels: Iterable[Path]) -> str:

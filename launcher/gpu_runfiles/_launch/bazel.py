@@ -32,7 +32,7 @@ class _Runfiles:
         if path is None or not os.path.exists(path):
             raise UserError(
                 f"the runfile {runfile} is missing from {self.location}, so the program was not"
-                " started. Build the target again, or copy it together with all of its runfiles."
+                " started. Build the target or unpack its release again, and keep all its runfiles."
             )
         return os.path.abspath(path)
 
@@ -76,7 +76,16 @@ def _launch(
         from gpu_runfiles._gpus import testing  # Here, so that a binary doesn't pay for it.
 
         testing.prepare(launched, setting, target["label"], target["gpus"])
-    process.become(program, [program, *arguments], launched, int(ignored_signals or "0", 16))
+    command = [program, *arguments]
+    if target["is_python"] and _asks_for_the_hosts_python(program):
+        command.insert(0, sys.executable)
+    process.become(command[0], command, launched, int(ignored_signals or "0", 16))
+
+
+def _asks_for_the_hosts_python(program: str) -> bool:
+    """rules_python's bootstrap does, only to start the toolchain's. A host may have none."""
+    with open(program, "rb") as file:
+        return file.readline(64) == b"#!/usr/bin/env python3\n"
 
 
 def _read_json(path: str) -> Any:

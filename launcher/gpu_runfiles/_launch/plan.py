@@ -52,6 +52,8 @@ class Target(TypedDict):
 
     label: str
     program: str
+    #: Whether the program's own Python toolchain runs the launcher.
+    is_python: bool
     loader: str
     table: str
     inventory: str

@@ -34,7 +34,7 @@ def _root(
         ranked = [tree for tree in trees if tree.rank is rank]
         for tree in ranked:
             if tree.is_merged and vendor is CUDA:
-                return tree, _place_of(tree.folder, min(tree.files))
+                return tree, _place_of(tree.folder, min(tree.files, key=_static_libraries_last))
         for mark in vendor.root_marks:
             for tree in ranked:
                 if places := _matches(mark, tree):
@@ -44,6 +44,11 @@ def _root(
                 folder = root_above(posixpath.dirname(library.runfile))
                 return library.tree, _place_of(folder, library.runfile)
     return None
+
+
+def _static_libraries_last(runfile: str) -> tuple[bool, str]:
+    """A release leaves them out, so they make poor anchors."""
+    return runfile.endswith(".a"), runfile
 
 
 def _place(

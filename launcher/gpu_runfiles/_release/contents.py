@@ -1,0 +1,98 @@
+"""Decides what is at each path of a release, and refuses what could not be unpacked as it is."""
+
+import filecmp
+import os
+import posixpath
+from collections.abc import Collection, Mapping, Sequence
+
+from gpu_runfiles._errors import UserError
+from gpu_runfiles._release.listing import Layer, Runfile, records
+from gpu_runfiles._release.shipped import FOR_LINKING, shipped
+from gpu_runfiles._release.tar import Link, Member, folders_of
+
+_MOST_LINKS = 40
+
+
+def members(layers: Sequence[Layer]) -> dict[str, Member]:
+    found: dict[str, Member] = {}
+    top = f"{layers[0].program}.runfiles"
+    for layer in layers:
+        found |= {f"{top}/{name}": member for name, member in _runfiles(layer).items()}
+        if layer.executable:
+            found[layer.program] = layer.executable
+    return found
+
+
+def _runfiles(layer: Layer) -> dict[str, Member]:
+    files: dict[str, Runfile] = {}
+    for file in shipped(layer):
+        _reject_rival(files.setdefault(file.name, file), file)
+    found: dict[str, Member] = {
+        name: Link(os.readlink(file.path)) if file.is_link else file.path
+        for name, file in files.items()
+    }
+    _restore_links(found, layer)
+
+    beneath = [name for name in layer.beneath if not FOR_LINKING.search(name)]
+    names = {*found, *beneath}
+    folders = folders_of(names)
+    for name in sorted(folders & names):
+        inner = min(each for each in names if each.startswith(f"{name}/"))
+        raise UserError(f"{name} is a file, and {inner} needs it to be a folder. Rename one.")
+    # Bazel adds an __init__.py beside every shared library, and an SDK is no Python package.
+    packages = folders_of([*found, *(name for name in beneath if "-packages/" in name)])
+    for name in layer.empty:
+        if name not in names and posixpath.dirname(name) in packages:
+            found[name] = os.devnull
+    places = names | folders
+    for name, file in files.items():
+        if file.is_link:
+            _require_inside(name, found, places)
+    return found
+
+
+def _reject_rival(first: Runfile, other: Runfile) -> None:
+    """One source may be built in two configurations, so the content decides."""
+    if first.path == other.path:
+        return
+    if first.is_link or other.is_link:
+        both = first.is_link and other.is_link
+        is_same = both and os.readlink(first.path) == os.readlink(other.path)
+    else:
+        is_same = filecmp.cmp(first.path, other.path, shallow=False)
+    if not is_same:
+        raise UserError(
+            f"two different files want the path {first.name}:\n  {first.path}\n  {other.path}\n"
+            "Rename one, or take it out of the program's runfiles."
+        )
+
+
+def _restore_links(found: dict[str, Member], layer: Layer) -> None:
+    """ROCm and compilers find their data from their real paths, so an SDK's links stay links.
+
+    They come from its records, since a sandbox makes every input a link and a remote executor none.
+    """
+    for root, record in records(layer):
+        for name, target in record["links"].items():
+            link, real = f"{root}/{name}", f"{root}/{target}"
+            if link in found and real in found:
+                found[link] = Link(posixpath.relpath(f"/{real}", posixpath.dirname(f"/{link}")))
+
+
+def _require_inside(name: str, found: Mapping[str, Member], places: Collection[str]) -> None:
+    path, target = name, ""
+    for _ in range(_MOST_LINKS):
+        member = found.get(path)
+        if not isinstance(member, Link):
+            if path in places:
+                return
+            break
+        target = member.target
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    remedy = (
+        "Register a hermetic Python toolchain, or build with"
+        " --@rules_python//python/config_settings:venvs_use_declare_symlink=no."
+        if ".venv/bin/python" in name
+        else "Put what it leads to among the program's runfiles, and make the link relative."
+    )
+    raise UserError(f"{name} is a link to {target}, which is not in the release. {remedy}")

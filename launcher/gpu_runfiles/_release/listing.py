@@ -1,0 +1,76 @@
+"""What Bazel says is in one layer of a release."""
+
+import json
+import os
+import posixpath
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypedDict
+
+#: The folder, in a locked SDK, in which third_party/tree.bzl writes a `Record` for each archive.
+RECORDS = "/share/gpu_runfiles/"
+
+
+class Record(TypedDict):
+    name: str
+    version: str
+    type: str
+    sha256: str
+    license: str
+    #: Its licence texts.
+    notices: list[str]
+    #: Each of its symbolic links, and the real file that it leads to.
+    links: dict[str, str]
+
+
+class Owner(NamedTuple):
+    """The part of the SDK layer that a file belongs to."""
+
+    kind: Literal["locked", "wheel", "tree", "other names"]
+    #: A locked SDK's repository, a wheel's site-packages, or a tree's label.
+    name: str
+
+
+class Runfile(NamedTuple):
+    name: str
+    #: Where this action can read it.
+    path: str
+    #: Whether its rule made it as a link, whose text is its content.
+    is_link: bool
+    owner: Owner | None
+
+
+class Layer(NamedTuple):
+    program: str
+    files: list[Runfile]
+    executable: str | None
+    #: The names of empty files.
+    empty: list[str]
+    #: The names that the layer beneath has.
+    beneath: list[str]
+
+
+def read(path: str) -> Layer:
+    with open(path, "rb") as file:
+        listing = json.loads(os.fsdecode(file.read()))
+    files = [file for fields in listing["files"] for file in _expand(*fields)]
+    more = listing.get("executable"), listing.get("empty", []), listing.get("beneath", [])
+    return Layer(listing["program"], files, *more)
+
+
+def records(layer: Layer) -> Iterator[tuple[str, Record]]:
+    """Yields each archive of the layer's locked SDKs, after its SDK's root."""
+    for file in layer.files:
+        if file.owner and file.owner.kind == "locked":
+            root = file.owner.name
+            if file.name.startswith(root + RECORDS):
+                with open(file.path, "rb") as record:
+                    yield root, json.load(record)
+
+
+def _expand(name: str, path: str, is_link: bool, owner: list[str] | None) -> Iterator[Runfile]:
+    name = posixpath.normpath(name)
+    if is_link or not os.path.isdir(path):
+        yield Runfile(name, path, is_link, Owner._make(owner) if owner else None)
+        return
+    for inner in sorted(os.listdir(path)):
+        yield from _expand(f"{name}/{inner}", f"{path}/{inner}", False, owner)

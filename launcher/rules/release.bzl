@@ -1,0 +1,131 @@
+"""Packs a launched program with its runfiles."""
+
+load("//third_party:text.bzl", "is_shared_library")
+load(":files.bzl", "ProgramInfo", "runfile_name")
+
+visibility("//")
+
+_RECORDS = "/share/gpu_runfiles/"
+_SITE = "/site-packages/"
+_MERGED_ROOT = "_cuda_wheels_"
+
+# The layers' inputs are chosen before any file is read, so a GPU wheel is known by its files' names:
+# it is in a vendor's folder, or one of its shared libraries is named after a platform.
+_VENDOR_FOLDERS = ("nvidia/", "_rocm_sdk_", "cusparselt/", "cutensor/", "tensorrt_libs/")
+_PLATFORM_WORDS = ("cuda", "libcu", "nvidia", "rocm", "libhip", "_hip")
+
+_LinksInfo = provider(doc = "The files that were declared as links. Bazel 7's files don't say so themselves.", fields = ["files"])
+
+_RUNFILES_COME_FROM = ["binary", "data", "deps", "srcs"]
+
+def _links_aspect(target, ctx):
+    own = [action.outputs for action in target.actions if action.mnemonic == "UnresolvedSymlink"]
+    values = [getattr(ctx.rule.attr, name, []) for name in _RUNFILES_COME_FROM]
+    targets = [each for value in values for each in (value if type(value) == "list" else [value])]
+    inherited = [each[_LinksInfo].files for each in targets if type(each) == "Target" and _LinksInfo in each]
+    return [_LinksInfo(files = depset(transitive = own + inherited))]
+
+_links_of = aspect(implementation = _links_aspect, attr_aspects = _RUNFILES_COME_FROM)
+
+def _runfiles(ctx, program):
+    """Returns each name in the runfiles directory with its file. One name may occur twice."""
+    runfiles = program.default_runfiles
+    mapping = program.files_to_run.repo_mapping_manifest
+    return (
+        [(runfile_name(file), file) for file in runfiles.files.to_list()] +
+        [(_from_main(ctx, link.path), link.target_file) for link in runfiles.symlinks.to_list()] +
+        [(link.path, link.target_file) for link in runfiles.root_symlinks.to_list()] +
+        ([("_repo_mapping", mapping)] if mapping else [])
+    )
+
+def _from_main(ctx, path):
+    return path.removeprefix("../") if path.startswith("../") else ctx.workspace_name + "/" + path
+
+def _marks_a_gpu_wheel(path):
+    if path.startswith(_VENDOR_FOLDERS):
+        return True
+    return is_shared_library(path.rpartition("/")[2]) and any([word in path for word in _PLATFORM_WORDS])
+
+def _sdk_owners(runfiles, sdks):
+    """Returns, for each name that belongs in the SDK layer, what it is part of."""
+    listed = {runfile_name(file): title for title, files in sdks.items() for file in files.to_list()}
+
+    # These two also find the SDKs of the launched programs among this one's data.
+    locked = {name.partition(_RECORDS)[0]: None for name, _ in runfiles if _RECORDS in name}
+    wheels = {
+        name.rpartition(_SITE)[0]: None
+        for name, file in runfiles
+        if _SITE in name and name == runfile_name(file) and _marks_a_gpu_wheel(name.rpartition(_SITE)[2])
+    }
+    owners = {}
+    for name, file in runfiles:
+        repository, site = name.partition("/")[0], runfile_name(file).rpartition(_SITE)[0]
+        if repository in locked:
+            owners[name] = ("locked", repository)
+        elif site in wheels and name == runfile_name(file):
+            owners[name] = ("wheel", site + _SITE.removesuffix("/"))
+        elif name in listed:
+            owners[name] = ("tree", listed[name])
+        elif site in wheels or repository.startswith(_MERGED_ROOT):
+            owners[name] = ("other names", "")
+    return owners
+
+def _layer(ctx, name, runfiles, owners, **more):
+    """Writes a layer's listing. It returns that with the files that it names."""
+    links = {file: None for file in ctx.attr.binary[_LinksInfo].files.to_list()}
+    listing = ctx.actions.declare_file("%s.%s.json" % (ctx.label.name, name))
+    ctx.actions.write(listing, json.encode(more | {
+        "files": [
+            (name, file.path, getattr(file, "is_symlink", file in links), owners.get(name))
+            for name, file in runfiles
+        ],
+    }))
+    return struct(listing = listing, files = depset([listing] + [file for _, file in runfiles]))
+
+def _pack(ctx, command, output, layers):
+    ctx.actions.run(
+        executable = ctx.executable._packer,
+        arguments = [ctx.actions.args().add(command).add(output).add_all([layer.listing for layer in layers])],
+        inputs = depset(transitive = [layer.files for layer in layers]),
+        outputs = [output],
+        mnemonic = "GpuRelease" + command.capitalize(),
+        progress_message = "Writing %{output}",
+        use_default_shell_env = True,
+    )
+
+def _release(ctx):
+    binary = ctx.attr.binary
+    if ProgramInfo not in binary:
+        fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. Make it one, or wrap it in gpu_binary." % binary.label)
+    program = binary[DefaultInfo]
+    executable = program.files_to_run.executable
+    runfiles = _runfiles(ctx, program)
+    owners = _sdk_owners(runfiles, binary[ProgramInfo].sdks)
+    sdk = _layer(ctx, "sdk", [each for each in runfiles if each[0] in owners], owners, program = executable.basename)
+    app = _layer(
+        ctx,
+        "app",
+        [each for each in runfiles if each[0] not in owners],
+        owners,
+        program = executable.basename,
+        executable = executable.path,
+        empty = [_from_main(ctx, name) for name in program.default_runfiles.empty_filenames.to_list()],
+        beneath = owners.keys(),
+    )
+    _pack(ctx, "whole", ctx.outputs.whole, [sdk, app])
+    _pack(ctx, "sdk", ctx.outputs.sdk_layer, [sdk])
+    _pack(ctx, "app", ctx.outputs.app_layer, [app])
+    _pack(ctx, "bill", ctx.outputs.bill, [sdk])
+    return [DefaultInfo(files = depset([ctx.outputs.whole, ctx.outputs.bill]))]
+
+gpu_release = rule(
+    implementation = _release,
+    attrs = {
+        "app_layer": attr.output(mandatory = True),
+        "bill": attr.output(mandatory = True),
+        "binary": attr.label(allow_files = True, mandatory = True, aspects = [_links_of]),
+        "sdk_layer": attr.output(mandatory = True),
+        "whole": attr.output(mandatory = True),
+        "_packer": attr.label(default = ":packer", executable = True, cfg = "exec"),
+    },
+)

@@ -1,0 +1,352 @@
+"""`gpu_release`, on small SDKs of each kind. test_bazel_first_use.py releases the real ones."""
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from support import release, wheel_repositories
+from support.bazel import MODULE, new_workspace
+from support.commands import refusal, run
+from support.libraries import build_library, write_files
+from support.server import serve
+from support.vendor_sites import publish_deb, publish_redist
+
+MAIN_PY = """
+import ctypes, json, os, signal, sys, gpu_runfiles
+if sys.argv[1:] == ["wait"]:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(42))
+    print("ready", flush=True)
+    signal.pause()
+seen = {"python": sys.executable, "env": dict(os.environ)}
+for name in sys.argv[1:]:
+    try:
+        library = ctypes.CDLL(name)
+        library.which_copy.restype = ctypes.c_char_p
+        seen[name] = library.which_copy().decode()
+    except OSError as error:
+        seen[name] = str(error)
+seen["mapped"] = list(map(str, gpu_runfiles.audit().vendored + gpu_runfiles.audit().leaks))
+print(json.dumps(seen))
+"""
+
+BUILD = """
+gpu_py_binary(
+    name = "main",
+    srcs = ["main.py"],
+    data = ["naïve data.txt", "README.md", "kept.a", ":tree"],
+    env = {"OWN": "kept"},
+    sdks = ["@rocm", "@cuda//:nvrtc", "//docs:sdk"],
+    deps = WHEELS,
+)
+gpu_release(name = "dist", binary = ":main")
+odd(name = "tree")
+"""
+
+# Runfiles that ordinary rules don't make.
+ODD_BZL = """
+def _odd(ctx):
+    tree = ctx.actions.declare_directory(ctx.label.name)
+    command = "mkdir $1/a && echo leaf > $1/a/leaf"
+    ctx.actions.run_shell(outputs = [tree], command = command, arguments = [tree.path])
+    link = ctx.actions.declare_symlink(ctx.label.name + ".link")
+    ctx.actions.symlink(output = link, target_path = ctx.attr.link or ctx.label.name + "/a/leaf")
+    names = {name: ctx.file.file for name in ctx.attr.names}
+    return [DefaultInfo(runfiles = ctx.runfiles([tree, link], root_symlinks = names))]
+
+odd = rule(_odd, attrs = {
+    "link": attr.string(),
+    "names": attr.string_list(),
+    "file": attr.label(allow_single_file = True),
+})
+"""
+LOAD_ODD = 'load("//:odd.bzl", "odd")\n'
+
+ROCM = "opt/rocm-6.3.4"
+LIBRARIES = {
+    "librocblas.so": "rocblas",
+    "libnvrtc.so": "nvrtc",
+    "libcurand.so": "tree",
+    "libcudart.so": "wheel",
+    "libcuda.so.1": "driver",
+}
+OUTPUTS = ["dist.tar", "dist.sdk.tar", "dist.app.tar", "dist.cdx.json"]
+
+
+def library(folder: Path, soname: str, copy: str) -> bytes:
+    return build_library(folder / soname, copy).read_bytes()
+
+
+def publish_sdks(site, scratch: Path) -> str:
+    rocblas = {
+        f"{ROCM}/lib/librocblas.so.4.3": library(scratch, "librocblas.so.4", "rocblas"),
+        f"{ROCM}/lib/librocblas.so.4": "librocblas.so.4.3",
+        f"{ROCM}/lib/librocblas.so": "librocblas.so.4",
+        f"{ROCM}/rocblas/lib/librocblas.so": "../../lib/librocblas.so",
+        f"{ROCM}/lib/rocblas/library/TensileLibrary_lazy_gfx942.dat": b"wanted",
+        f"{ROCM}/lib/rocblas/library/TensileLibrary_lazy_gfx90a.dat": b"other",
+        f"{ROCM}/lib/cmake/rocblas/rocblas-config.cmake": b"build",
+        f"{ROCM}/share/doc/rocblas/guide.txt": b"guide",
+        f"{ROCM}/share/doc/rocblas/copyright": b"Files: *\nLicense: Expat\n",
+    }
+    publish_deb(site.folder, "rocblas", "4.3-1", rocblas)
+    nvrtc = {
+        "lib/libnvrtc.so.13": library(scratch, "libnvrtc.so.13", "nvrtc"),
+        "lib/libnvrtc_static.a": b"static",
+        "lib/stubs/libnvrtc.so": b"stub",
+        "include/nvrtc.h": b"header",
+        "LICENSE": b"NVIDIA's terms",
+    }
+    publish_redist(site.folder, "13.0.2", "cuda_nvrtc", nvrtc)
+    unused = {"lib/libcufft.so.12": library(scratch, "libcufft.so.12", "cufft")}
+    publish_redist(site.folder, "13.0.2", "libcufft", unused)
+    apt = {"kind": "apt", "url": site.url, "suite": "jammy", "packages": ["rocblas"]}
+    redist = {"kind": "redist", "url": site.url, "version": "13.0.2"}
+    cuda = {"sources": [redist | {"packages": ["cuda_nvrtc", "libcufft"]}]}
+    return json.dumps({"sdks": {"rocm": {"gfx": ["gfx942"], "sources": [apt]}, "cuda": cuda}})
+
+
+def write_wheels(folder: Path) -> list[Path]:
+    def wheel(name: str, files: dict[str, str]) -> Path:
+        metadata = f"Name: {name}\nVersion: 1.0\nLicense-Expression: MIT\n"
+        info = {f"{name}-1.0.dist-info/METADATA": metadata, f"{name}-1.0.dist-info/LICENSE": name}
+        return write_files(folder / name / "site-packages", files | info)
+
+    toolkit = {"include/cuda.h": "header", "lib/libcudart_static.a": "static"}
+    runtime = wheel("runtime", {f"nvidia/cu13/{name}": text for name, text in toolkit.items()})
+    build_library(runtime / "nvidia/cu13/lib/libcudart.so.13", "wheel")
+    build_library(runtime / "nvidia/cu13/lib/stubs/libcuda.so", "stub")
+    framework = wheel("framework", {"framework/docs/__init__.py": ""})
+    build_library(framework / "framework/lib/libframework_cuda.so", "framework")
+    return [runtime.parent, framework.parent, wheel("plain", {"plain.py": ""}).parent]
+
+
+@pytest.fixture(scope="module")
+def flags(workspace, tmp_path_factory):
+    """Writes the workspace, and gives the arguments that build all four files."""
+    scratch = tmp_path_factory.mktemp("sdks")
+    wheels = write_wheels(scratch)
+    with serve(scratch / "site") as site:
+        workspace.lock(publish_sdks(site, scratch))
+        sdks = (workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
+        wheel_repositories.declare(workspace, wheels, more=sdks)
+        tree = workspace.folder / "docs/sdk"
+        links = ["libcurand.so.10", "libcurand.so"]
+        build_library(tree / "lib/libcurand.so.10.4", "tree", soname=links[0], links=links)
+        write_files(tree, {"share/data": "data", "doc/guide.txt": "guide", "EULA.txt": "terms"})
+        workspace.package("docs", 'filegroup(name = "sdk", srcs = glob(["sdk/**"]))')
+        workspace.write({"odd.bzl": ODD_BZL, "p/naïve data.txt": "naïve", "p/README.md": "mine"})
+        build = f"WHEELS = {wheel_repositories.deps(wheels)}\n{BUILD}"
+        workspace.package("p", build, main_py=MAIN_PY, kept_a="mine too", loads=LOAD_ODD)
+        yield [release.hermetic_python(workspace), *(f"//p:{name}" for name in OUTPUTS)]
+
+
+@pytest.fixture(scope="module")
+def built(workspace, flags, tmp_path_factory) -> Path:
+    workspace.bazel("build", *flags)
+    folder = tmp_path_factory.mktemp("built")
+    for name in OUTPUTS:
+        shutil.copy(workspace.built(f"p/{name}"), folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def unpacked(built, tmp_path_factory) -> Path:
+    return release.unpack(tmp_path_factory.mktemp("unpacked") / "a folder", built / "dist.tar")
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory) -> Path:
+    root = release.bare_root(tmp_path_factory.mktemp("root"))
+    (root / "usr/bin/linked").symlink_to(f"{release.RELEASE}/main")
+    return root
+
+
+def one(folder: Path, pattern: str) -> Path:
+    (found,) = folder.glob(f"main.runfiles/{pattern}")
+    return found
+
+
+@pytest.mark.parametrize("command", [f"{release.RELEASE}/main", "linked"])
+def test_it_runs_in_a_root_with_no_python_and_another_sdk(unpacked, root, command):
+    seen = run([*release.inside(root, unpacked), command, *LIBRARIES, "libcublas.so.13"]).stdout
+    seen = json.loads(seen)
+    assert {name: seen[name] for name in LIBRARIES} == LIBRARIES
+    assert "refused libcublas.so.13" in seen["libcublas.so.13"]
+    exports = [seen["env"][name] for name in ("CUDA_HOME", "ROCM_PATH", "ROCBLAS_TENSILE_LIBPATH")]
+    assert len(seen["mapped"]) == 4
+    for path in (seen["python"], *seen["mapped"], *exports):
+        assert path.startswith(f"{release.RELEASE}/main.runfiles/")
+    assert (seen["env"]["OWN"], seen["env"]["TRITON_LIBCUDA_PATH"]) == ("kept", release.DRIVER)
+
+
+def test_doctor_and_check_run_in_it(unpacked, root):
+    def ask(command: str, *arguments: str, **options):
+        before = release.inside(root, unpacked, GPU_RUNFILES_COMMAND=command)
+        return run([*before, "linked", *arguments], **options).stdout
+
+    report = json.loads(ask("doctor", "--json"))
+    assert {each["name"] for each in report["libraries"] if each["status"] == "ok"} == {
+        *("librocblas.so.4", "libnvrtc.so.13", "libcurand.so.10", "libcudart.so.13")
+    }
+    assert report["driver"]["path"] == f"{release.DRIVER}/libcuda.so.1"
+    # This NVRTC has no functions.
+    assert "nvrtc" in ask("check", fails=True)
+
+
+def test_sigterm_reaches_the_program_and_its_status_comes_back(unpacked):
+    with subprocess.Popen([unpacked / "main", "wait"], stdout=subprocess.PIPE, env={}) as program:
+        assert program.stdout.readline() == b"ready\n"
+        program.send_signal(signal.SIGTERM)
+        assert program.wait(60) == 42
+
+
+def test_a_deleted_library_is_named_and_the_hosts_is_not_taken(built, root, tmp_path):
+    release.unpack(tmp_path, built / "dist.tar")
+    one(tmp_path, "*/lib/libnvrtc.so.13").unlink()
+    message = refusal([*release.inside(root, tmp_path), "linked", "libnvrtc.so.13"])
+    assert "libnvrtc.so.13 is missing" in message
+    before = release.inside(root, tmp_path, GPU_RUNFILES_COMMAND="doctor")
+    diagnosis = run([*before, "linked"], fails=True)
+    assert "libnvrtc.so.13 is missing" in diagnosis.stdout + diagnosis.stderr
+
+
+def test_only_what_runs_is_shipped(built):
+    names = {Path(name).name for name in release.members(built / "dist.tar")}
+    assert not names & {
+        *("libnvrtc_static.a", "libcudart_static.a", "stubs", "libcuda.so", "libcufft.so.12"),
+        *("guide.txt", "rocblas-config.cmake", "TensileLibrary_lazy_gfx90a.dat"),
+    }
+    assert names >= {
+        *("nvrtc.h", "cuda.h", "TensileLibrary_lazy_gfx942.dat", "data", "copyright", "EULA.txt"),
+        *("README.md", "kept.a"),
+    }
+
+
+def test_the_programs_own_runfiles_arrive(unpacked):
+    assert one(unpacked, "_main/p/naïve data.txt").read_text() == "naïve"
+    assert os.readlink(one(unpacked, "_main/p/tree.link")) == "tree/a/leaf"
+    assert one(unpacked, "_main/p/tree.link").read_text() == "leaf\n"
+    assert one(unpacked, "_repo_mapping").read_text()
+
+
+def test_each_content_is_stored_once_and_real_paths_lead_to_the_data(built, unpacked):
+    with tarfile.open(built / "dist.tar") as tar:
+        stored = [tar.extractfile(each).read() for each in tar if each.isreg() and each.size]
+    assert len(set(stored)) == len(stored)
+    assert len({path.stat().st_ino for path in unpacked.rglob("libcurand.so*")}) == 1
+    far = one(unpacked, "*/rocblas/lib/librocblas.so").resolve()
+    assert os.listdir(far.parent / "rocblas/library") == ["TensileLibrary_lazy_gfx942.dat"]
+
+
+def test_nothing_of_the_build_gets_in(workspace, built, unpacked):
+    everything = release.members(built / "dist.tar").values()
+    assert {(each.uid, each.gid, each.uname, each.mode, each.mtime) for each in everything} == {
+        (0, 0, "", 0o755, 946684800)
+    }
+    links = [unpacked / each.name for each in everything if each.issym()]
+    assert links
+    assert all(link.resolve(strict=True).is_relative_to(unpacked) for link in links)
+    assert bytes(workspace.folder.parent) not in (built / "dist.tar").read_bytes()
+
+
+def test_the_layers_add_up_to_the_whole(built, unpacked, tmp_path):
+    sdk, app = (release.members(built / f"dist.{name}.tar") for name in ("sdk", "app"))
+    assert {*sdk, *app} == set(release.members(built / "dist.tar"))
+    assert all(sdk[name].isdir() for name in sdk.keys() & app.keys())
+    for layer, wanted in (
+        (sdk, {"libframework_cuda.so", "libcudart.so.13", "libcurand.so", "librocblas.so.4"}),
+        (app, {"main", "main.py", "plain.py", "python3"}),
+    ):
+        assert wanted <= {Path(name).name for name in layer}
+    release.unpack(tmp_path, built / "dist.sdk.tar", built / "dist.app.tar")
+    run(["diff", "-r", "--no-dereference", "-x", "__pycache__", tmp_path, unpacked])
+
+
+def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
+    listed = release.components(built / "dist.cdx.json")
+    assert {
+        name: (each.get("version"), each["licenses"][0]["license"]["name"].rpartition("/")[2])
+        for name, each in listed.items()
+    } == {
+        "rocblas": ("4.3-1", "Expat"),
+        "cuda_nvrtc": ("13.0.2", "CUDA Toolkit"),
+        "runtime": ("1.0", "MIT"),
+        "framework": ("1.0", "MIT"),
+        "//docs:sdk": (None, "EULA.txt"),
+    }
+    lock = (workspace.folder / "gpu.lock.json").read_text()
+    for name, each in listed.items():
+        said = {one["name"].partition(":")[2]: one["value"] for one in each["properties"]}
+        assert (unpacked / said["license-file"]).read_text()
+        is_locked = name in ("rocblas", "cuda_nvrtc")
+        assert (each["hashes"][0]["content"] in lock) == is_locked == (said["hash-of"] == "archive")
+
+    recipe = "find . ! -type d | cut -c3- | LC_ALL=C sort | xargs sha256sum | sha256sum"
+    wheel = release.unpack(built / "layer", built / "dist.sdk.tar")
+    by_hand = run(["sh", "-c", recipe], cwd=one(wheel, "*runtime/site-packages")).stdout
+    assert by_hand.split()[0] == listed["runtime"]["hashes"][0]["content"]
+
+
+def test_editing_a_source_rebuilds_only_what_holds_it(workspace, built, flags):
+    workspace.write({"p/main.py": MAIN_PY + "# edited"})
+    try:
+        ours = {name for name in workspace.actions_run(*flags) if name.startswith("Gpu")}
+    finally:
+        workspace.write({"p/main.py": MAIN_PY})
+    assert ours == {"GpuReleaseWhole", "GpuReleaseApp"}
+    assert workspace.built("p/dist.sdk.tar").read_bytes() == (built / "dist.sdk.tar").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (None, "is not a gpu_py_binary or gpu_binary"),
+        ('names = ["_main/bad/main.py"]', "two different files want the path _main/bad/main.py"),
+        ('names = ["_main/bad/main.py/x"]', "main.py/x needs it to be a folder"),
+        ('link = "/etc/passwd"', "is a link to /etc/passwd, which is not in the release"),
+        ('link = "nothing"', "is a link to nothing, which is not in the release"),
+    ],
+)
+def test_what_cannot_be_released_fails_the_build(workspace, flags, data, message):
+    build = f"""
+    odd(name = "odd", file = "other.txt", {data or ""})
+    gpu_py_binary(name = "main", srcs = ["main.py"], data = [":odd"])
+    gpu_release(name = "dist", binary = "{":main" if data else ":main_unwrapped"}")
+    """
+    workspace.package("bad", build, main_py="pass", other_txt="other", loads=LOAD_ODD)
+    output = workspace.bazel("build", flags[0], "//bad:dist", fails=True).stderr
+    assert message in output
+    assert "packer.py" not in output
+
+
+def test_another_machine_on_another_day_builds_the_same_bytes(
+    workspace, built, flags, repository_cache, tmp_path
+):
+    def digests(folder: Path) -> list[str]:
+        return [hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in OUTPUTS]
+
+    workspace.bazel("shutdown")
+    with new_workspace(tmp_path, repository_cache) as other:
+        skipped = shutil.ignore_patterns("bazel-*")
+        shutil.copytree(workspace.folder, other.folder, True, skipped, dirs_exist_ok=True)
+        for path in (*(other.folder / "p").iterdir(), *(other.folder / "docs/sdk/lib").iterdir()):
+            # Copies in place of links, as a remote executor stages them.
+            content = path.read_bytes()
+            path.unlink()
+            path.write_bytes(content)
+            path.chmod(0o600)
+            os.utime(path, (1e9, 1e9))
+        elsewhere = ["--spawn_strategy=local", "--action_env=TZ", "--action_env=USER"]
+        env = {"TZ": "Asia/Tokyo", "USER": "other"}
+        other.bazel("build", *elsewhere, *flags, env=env, umask=0o077)
+        assert digests(other.built("p")) == digests(built)
+        release.unpack(tmp_path / "kept", other.built("p/dist.tar"))
+    # The other workspace has had `bazel clean --expunge`.
+    assert json.loads(run([tmp_path / "kept/main", "libnvrtc.so"]).stdout)["libnvrtc.so"] == "nvrtc"
