@@ -189,7 +189,8 @@ def test_torch_runs_from_a_release_in_a_bare_root(workspace, tmp_path):
     )
 
     before = release.inside(release.bare_root(tmp_path / "root"), unpacked)
-    report = report_of(run([*before, "--tmpfs", "/tmp", f"{release.RELEASE}/launched"]))
+    before += ["--tmpfs", "/tmp", "--tmpfs", "/dev/shm"]  # For the program's worker.
+    report = report_of(run([*before, f"{release.RELEASE}/launched"]))
     shutil.rmtree(unpacked)
     assert (report["versions"]["cudnn"], report["nvrtc"]) == (92400, True)
     for audit in (report["audit"], report["worker"]):
