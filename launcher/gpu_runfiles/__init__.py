@@ -12,13 +12,9 @@ if TYPE_CHECKING:
     from gpu_runfiles._runtime.handles import load as load
     from gpu_runfiles._runtime.handles import register_rpath as register_rpath
     from gpu_runfiles._runtime.kernel import Kernel as Kernel
-    from gpu_runfiles._runtime.kinds import Blas as Blas
     from gpu_runfiles._runtime.kinds import CachePreference as CachePreference
-    from gpu_runfiles._runtime.kinds import Dnn as Dnn
-    from gpu_runfiles._runtime.kinds import Fft as Fft
     from gpu_runfiles._runtime.kinds import Platform as Platform
     from gpu_runfiles._runtime.kinds import PluginKind as PluginKind
-    from gpu_runfiles._runtime.kinds import Rng as Rng
     from gpu_runfiles._runtime.registry import PluginRegistry as PluginRegistry
     from gpu_runfiles._runtime.stubs import GpuError as GpuError
     from gpu_runfiles._runtime.stubs import stub as stub
@@ -39,10 +35,6 @@ _MODULES = {
     "Platform": "kinds",
     "PluginKind": "kinds",
     "CachePreference": "kinds",
-    "Blas": "kinds",
-    "Dnn": "kinds",
-    "Fft": "kinds",
-    "Rng": "kinds",
 }
 
 __all__ = list(_MODULES)

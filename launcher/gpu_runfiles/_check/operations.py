@@ -13,6 +13,7 @@ from gpu_runfiles._runtime.kernel import Kernel
 from gpu_runfiles._runtime.kinds import Platform, PluginKind
 from gpu_runfiles._runtime.plugins import host
 from gpu_runfiles._runtime.plugins.catalog import BUILT_IN, BuiltIn
+from gpu_runfiles._runtime.plugins.cuda import uniform_on_host
 
 # Above what TF32, which some libraries choose by themselves, loses on these sizes.
 _TOLERANCE = 0.02
@@ -78,12 +79,6 @@ def _uniform(draw: Callable[[int, int], Sequence[float]]) -> str:
     return f"distributed within {distance:.3f} of the reference"
 
 
-def _uniform_on_host() -> str:
-    from gpu_runfiles._runtime.plugins.cuda import uniform_on_host
-
-    return _uniform(uniform_on_host)
-
-
 def _compile(platform: Platform, architecture: str) -> str:
     image = device_class(platform).compile(_SAXPY, architecture, ())
     if not (image.startswith(b"\x7fELF") and b"saxpy" in image):
@@ -108,14 +103,14 @@ _BY_KIND: dict[PluginKind, tuple[str, Callable[[Any], str]]] = {
 
 
 def _with_plugin(plugin: BuiltIn) -> str:
-    return _BY_KIND[plugin.kind][1](plugin())
+    return _BY_KIND[plugin.kind][1](plugin.create())
 
 
 def _operations() -> Iterator[Operation]:
     for platform, (compiler, architecture) in _COMPILERS.items():
         yield Operation(compiler, "compile", functools.partial(_compile, platform, architecture))
         yield Operation(compiler, "launch", functools.partial(_launch, platform))
-    yield Operation("curand", "host generator", _uniform_on_host)
+    yield Operation("curand", "host generator", functools.partial(_uniform, uniform_on_host))
     for plugin in BUILT_IN:
         if plugin.platform is not Platform.HOST:
             work = functools.partial(_with_plugin, plugin)

@@ -80,7 +80,7 @@ class PluginRegistry:
 def _with_built_in_plugins() -> PluginRegistry:
     registry = PluginRegistry()
     for plugin in reversed(BUILT_IN):
-        registry.register(plugin.platform, plugin.kind, plugin.name, plugin)
+        registry.register(plugin.platform, plugin.kind, plugin.name, plugin.create)
         registry.set_default(plugin.platform, plugin.kind, plugin.name)
     return registry
 

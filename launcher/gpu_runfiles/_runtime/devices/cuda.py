@@ -3,15 +3,15 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gpu_runfiles._runtime.devices import Device, NoDeviceError
+from gpu_runfiles._runtime.devices.compiler import compile_with
 from gpu_runfiles._runtime.kinds import CachePreference
 from gpu_runfiles._runtime.stubs import GpuError, checked, output_of
 
 _driver = checked("cuda")
-_nvrtc = checked("nvrtc")
 
 _CACHE_CONFIGS = {
     CachePreference.NONE: _driver.CU_FUNC_CACHE_PREFER_NONE,
@@ -25,15 +25,6 @@ _CACHE_CONFIGS = {
 def _primary_context(device: int) -> int:
     # Never released: the last release resets the device, under the handles that libraries keep.
     return output_of(_driver.cuDevicePrimaryCtxRetain, ctypes.c_void_p, device)
-
-
-def _read(program: int, get_size: Callable[..., int], get: Callable[..., int]) -> bytes:
-    size = ctypes.c_size_t()
-    get_size(program, ctypes.byref(size))
-    content = ctypes.create_string_buffer(size.value)
-    if size.value:
-        get(program, content)
-    return content.raw
 
 
 class Gpu(Device):
@@ -55,25 +46,10 @@ class Gpu(Device):
     @staticmethod
     def compile(source: str, architecture: str | None, options: Sequence[str]) -> bytes:
         # A cubin, because a driver refuses the PTX of an NVRTC that is newer than itself.
-        target = [f"--gpu-architecture={architecture}"] if architecture else []
-        words = [word.encode() for word in (*target, *options)]
-        program = output_of(
-            _nvrtc.nvrtcCreateProgram, ctypes.c_void_p, source.encode(), b"kernel.cu", 0, None, None
-        )
-        try:
-            _nvrtc.nvrtcCompileProgram(program, len(words), (ctypes.c_char_p * len(words))(*words))
-            image = _read(program, _nvrtc.nvrtcGetCUBINSize, _nvrtc.nvrtcGetCUBIN)
-        except GpuError as error:
-            log = _read(program, _nvrtc.nvrtcGetProgramLogSize, _nvrtc.nvrtcGetProgramLog)
-            detail = log.rstrip(b"\0").decode(errors="replace")
-            raise GpuError(error.function, error.status, error.name, detail) from None
-        finally:
-            _nvrtc.nvrtcDestroyProgram(ctypes.byref(ctypes.c_void_p(program)))
-        if not image:
-            raise ValueError(
-                f"NVRTC makes no cubin with {[*target, *options]}. Name an sm_ target."
-            )
-        return image
+        words = [f"--gpu-architecture={architecture}", *options] if architecture else [*options]
+        if image := compile_with("nvrtc", "CUBIN", "kernel.cu", source, words):
+            return image
+        raise ValueError(f"NVRTC makes no cubin with {words}. Name an sm_ target.")
 
     @property
     def architecture(self) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gpu_runfiles._runtime.devices import Device, NoDeviceError
+from gpu_runfiles._runtime.devices.compiler import compile_with
 from gpu_runfiles._runtime.handles import LibraryNotFoundError
 from gpu_runfiles._runtime.kinds import CachePreference
 from gpu_runfiles._runtime.stubs import GpuError, checked, output_of
 
 _hip = checked("hip")
-_hiprtc = checked("hiprtc")
 
 _CACHE_CONFIGS = {
     CachePreference.NONE: _hip.hipFuncCachePreferNone,
@@ -21,43 +21,20 @@ _CACHE_CONFIGS = {
 }
 
 
-def _read(program: ctypes.c_void_p, get_size: Any, get: Any) -> bytes:
-    size = ctypes.c_size_t()
-    get_size(program, ctypes.byref(size))
-    buffer = ctypes.create_string_buffer(size.value + 1)
-    if size.value:  # hiprtc refuses to copy an empty log.
-        get(program, buffer)
-    return buffer.raw[: size.value]
-
-
 class Gpu(Device):
     def __init__(self, index: int) -> None:
-        count = ctypes.c_int()
         try:
-            _hip.hipGetDeviceCount(ctypes.byref(count))
+            count = output_of(_hip.hipGetDeviceCount, ctypes.c_int)
         except (GpuError, LibraryNotFoundError) as error:
             raise NoDeviceError(str(error)) from error
-        if not 0 <= index < count.value:
-            raise NoDeviceError(f"there is no device {index}: HIP finds {count.value}")
+        if not 0 <= index < count:
+            raise NoDeviceError(f"there is no device {index}: HIP finds {count}")
         self._index = index
 
     @staticmethod
     def compile(source: str, architecture: str | None, options: Sequence[str]) -> bytes:
         words = [f"--offload-arch={architecture}", *options] if architecture else options
-        encoded = (ctypes.c_char_p * len(words))(*(word.encode() for word in words))
-        program = ctypes.c_void_p()
-        _hiprtc.hiprtcCreateProgram(
-            ctypes.byref(program), source.encode(), b"kernel.hip", 0, None, None
-        )
-        try:
-            _hiprtc.hiprtcCompileProgram(program, len(encoded), encoded)
-            return _read(program, _hiprtc.hiprtcGetCodeSize, _hiprtc.hiprtcGetCode)
-        except GpuError as error:
-            log = _read(program, _hiprtc.hiprtcGetProgramLogSize, _hiprtc.hiprtcGetProgramLog)
-            detail = log.rstrip(b"\0").decode(errors="replace")
-            raise GpuError(error.function, error.status, error.name, detail) from None
-        finally:
-            _hiprtc.hiprtcDestroyProgram(ctypes.byref(program))
+        return compile_with("hiprtc", "Code", "kernel.hip", source, words)
 
     @property
     def architecture(self) -> None:
@@ -66,8 +43,7 @@ class Gpu(Device):
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
-        previous = ctypes.c_int()
-        _hip.hipGetDevice(ctypes.byref(previous))
+        previous = output_of(_hip.hipGetDevice, ctypes.c_int)
         _hip.hipSetDevice(self._index)
         try:
             yield

@@ -15,7 +15,7 @@ class BuiltIn:
     name: str
     class_name: str
 
-    def __call__(self, *arguments: object, **options: object) -> Any:
+    def create(self, *arguments: object, **options: object) -> Any:
         module = importlib.import_module(f"{__package__}.{self.platform.value}")
         return getattr(module, self.class_name)(*arguments, **options)
 

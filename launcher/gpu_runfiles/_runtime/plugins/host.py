@@ -6,13 +6,13 @@ import math
 import random
 from array import array
 
-from gpu_runfiles._runtime.kinds import Buffer
 from gpu_runfiles._runtime.plugins import operands
-from gpu_runfiles._runtime.plugins.operands import Shape
+from gpu_runfiles._runtime.plugins.operands import Buffer, Shape
 
 
 class HostBlas:
     def matmul(self, a: Buffer, b: Buffer, m: int, n: int, k: int) -> "array[float]":
+        """Returns the m by n product of `a`, m by k, and `b`, k by n. All are row-major."""
         left, right, product = operands.for_matmul(a, b, m, n, k)
         for row, column in itertools.product(range(m), range(n)):
             terms = (left[row * k + i] * right[i * n + column] for i in range(k))
@@ -31,6 +31,7 @@ class HostDnn:
     def convolve(
         self, images: Buffer, filters: Buffer, image_shape: Shape, filter_shape: Shape
     ) -> "array[float]":
+        """Cross-correlates NCHW images with KCRS filters, with stride 1 and no padding."""
         pixels, weights, result = operands.for_convolve(images, filters, image_shape, filter_shape)
         places = itertools.product(*map(range, operands.convolved_shape(image_shape, filter_shape)))
         for at, (image, output, y, x) in enumerate(places):
@@ -44,6 +45,7 @@ class HostDnn:
 
 class HostFft:
     def transform(self, signal: Buffer, inverse: bool = False) -> "array[float]":
+        """Returns the unscaled transform of complex numbers, as real and imaginary pairs."""
         pairs, result = operands.for_transform(signal)
         points = list(map(complex, pairs[::2], pairs[1::2]))
         turn = (2j if inverse else -2j) * math.pi / len(points)
@@ -55,6 +57,7 @@ class HostFft:
 
 class HostRng:
     def uniform(self, count: int, seed: int) -> "array[float]":
+        """Returns numbers between 0 and 1. For one plugin, the seed decides them."""
         numbers, generator = operands.for_uniform(count, seed), random.Random(seed)
         for at in range(count):
             numbers[at] = generator.random()

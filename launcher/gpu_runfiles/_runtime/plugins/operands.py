@@ -3,9 +3,10 @@
 import math
 from array import array
 from collections.abc import Sequence
+from typing import Any
 
-from gpu_runfiles._runtime.kinds import Buffer
-
+#: Anything with the buffer protocol that holds float32, or their raw bytes.
+Buffer = Any
 Shape = tuple[int, int, int, int]
 
 _LARGEST_INT = 2**31 - 1

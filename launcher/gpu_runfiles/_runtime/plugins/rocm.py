@@ -1,55 +1,23 @@
 """The plugins for AMD's libraries."""
 
-import contextlib
 import functools
 from array import array
-from collections.abc import Iterator
-from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p, sizeof
+from ctypes import byref, c_int, c_size_t, c_uint64, c_void_p, sizeof
 from typing import Any
 
 from gpu_runfiles._runtime.apis.hipblaslt import HeuristicResult
 from gpu_runfiles._runtime.apis.miopen import AlgorithmPerformance
-from gpu_runfiles._runtime.devices.rocm import Gpu
-from gpu_runfiles._runtime.kinds import Buffer
+from gpu_runfiles._runtime.kinds import Platform
 from gpu_runfiles._runtime.plugins import operands
-from gpu_runfiles._runtime.plugins.operands import Shape
+from gpu_runfiles._runtime.plugins.gpu import ONE, ZERO, Call, GpuPlugin
+from gpu_runfiles._runtime.plugins.operands import Buffer, Shape
 from gpu_runfiles._runtime.stubs import GpuError, checked
 
-_ONE, _ZERO = byref(c_float(1)), byref(c_float(0))
 _LARGEST_WORKSPACE = 32 << 20
 
 
-class _Call:
-    """Owns the handles and the workspace of one operation."""
-
-    def __init__(self, gpu: Gpu, stack: contextlib.ExitStack) -> None:
-        self._gpu, self._stack = gpu, stack
-
-    def handle(self, create: Any, destroy: Any, *arguments: object) -> c_void_p:
-        handle = c_void_p()
-        create(byref(handle), *arguments)
-        self._stack.callback(destroy, handle)
-        return handle
-
-    def workspace(self, size: int) -> int | None:
-        return self._stack.enter_context(self._gpu.memory(size)) if size else None
-
-
-class _Plugin:
-    def __init__(self, device: int = 0) -> None:
-        # First, since without a GPU rocBLAS aborts and hipBLASLt exits.
-        self._gpu = Gpu(device)
-
-    @contextlib.contextmanager
-    def _call(self, *arrays: "array[float]") -> Iterator[tuple[_Call, list[int]]]:
-        """The last array is the result."""
-        with (
-            self._gpu.staged(arrays[:-1], arrays[-1:]) as pointers,
-            contextlib.ExitStack() as stack,
-        ):
-            yield _Call(self._gpu, stack), pointers
-            # The work is only queued, and still uses the handles and the workspace.
-            self._gpu.synchronize()
+class _Plugin(GpuPlugin):
+    _platform = Platform.ROCM
 
 
 class Rocblas(_Plugin):
@@ -60,7 +28,7 @@ class Rocblas(_Plugin):
             plain = blas.rocblas_operation_none
             # Read by columns, each matrix is its transpose, and (AB)' is B'A'.
             blas.rocblas_sgemm(
-                handle, plain, plain, n, m, k, _ONE, right, n, left, k, _ZERO, product, n
+                handle, plain, plain, n, m, k, ONE, right, n, left, k, ZERO, product, n
             )
         return arrays[-1]
 
@@ -79,14 +47,14 @@ class Hipblaslt(_Plugin):
                 for rows, columns in ((n, k), (k, m), (n, m))
             )
             best = self._algorithm(call, handle, operation, first, second, result, result)
-            factors = _ONE, right, first, left, second
-            sums = _ZERO, product, result, product, result
-            workspace = call.workspace(best.workspaceSize), best.workspaceSize
+            factors = ONE, right, first, left, second
+            sums = ZERO, product, result, product, result
+            workspace = self._workspace(call, best.workspaceSize), best.workspaceSize
             lt.hipblasLtMatmul(handle, operation, *factors, *sums, best.algo, *workspace, None)
         return arrays[-1]
 
     @staticmethod
-    def _algorithm(call: _Call, *problem: c_void_p) -> HeuristicResult:
+    def _algorithm(call: Call, *problem: int) -> HeuristicResult:
         lt, limit = checked("hipblaslt"), c_uint64(_LARGEST_WORKSPACE)
         wish = call.handle(lt.hipblasLtMatmulPreferenceCreate, lt.hipblasLtMatmulPreferenceDestroy)
         attribute = lt.HIPBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES
@@ -122,14 +90,14 @@ class Miopen(_Plugin):
             dnn.miopenInitConvolutionDescriptor(operation, dnn.miopenConvolution, 0, 0, 1, 1, 1, 1)
             size, best, count = c_size_t(), AlgorithmPerformance(), c_int()
             dnn.miopenConvolutionForwardGetWorkSpaceSize(handle, w, x, operation, y, byref(size))
-            workspace = call.workspace(size.value), size
+            workspace = self._workspace(call, size.value), size
             given = x, pixels, w, weights, operation
             # MIOpen runs only an algorithm that this search has prepared. Finding none is an error.
             dnn.miopenFindConvolutionForwardAlgorithm(
                 handle, *given, y, result, 1, byref(count), byref(best), *workspace, False
             )
             dnn.miopenConvolutionForward(
-                handle, _ONE, *given, best.fwd_algo, _ZERO, y, result, *workspace
+                handle, ONE, *given, best.fwd_algo, ZERO, y, result, *workspace
             )
         return arrays[-1]
 
@@ -162,7 +130,7 @@ class Rocfft(_Plugin):
             )
             info = call.handle(fft.rocfft_execution_info_create, fft.rocfft_execution_info_destroy)
             fft.rocfft_plan_get_work_buffer_size(plan, byref(size))
-            if workspace := call.workspace(size.value):
+            if workspace := self._workspace(call, size.value):
                 fft.rocfft_execution_info_set_work_buffer(info, workspace, size)
             fft.rocfft_execute(plan, *(byref(c_void_p(each)) for each in pointers), info)
         return arrays[-1]
