@@ -33,11 +33,14 @@ static long call(long number, long a, long b, long c, long d, long e) {
 enum {
   AT_FDCWD = -100,
   INTERRUPTED = -4,
-  READ_ONLY_CLOSE_ON_EXEC = 02000000,
+  // Opening a named pipe would otherwise wait for a writer.
+  READ_ONLY_CLOSE_ON_EXEC_NO_WAIT = 02004000,
   FROM_START = 0,
   FROM_END = 2,
   READ_AND_WRITE = 3,
   PRIVATE_ANONYMOUS_POPULATED = 0x8022,
+  // Hundreds of times a large table. A wrong file must not take all of the machine's memory.
+  LONGEST_FILE = 64 << 20,
 };
 
 void *system_allocate(size_t size) {
@@ -47,10 +50,10 @@ void *system_allocate(size_t size) {
 
 // A copy and not a mapping, since a rebuild may rewrite the file while the program runs.
 char *system_read_file(const char *path, size_t *size) {
-  long file = call(OPENAT, AT_FDCWD, (long)path, READ_ONLY_CLOSE_ON_EXEC, 0, 0);
+  long file = call(OPENAT, AT_FDCWD, (long)path, READ_ONLY_CLOSE_ON_EXEC_NO_WAIT, 0, 0);
   if (file < 0) return NULL;
   long length = call(LSEEK, file, 0, FROM_END, 0, 0);
-  char *text = length < 0 ? NULL : system_allocate((size_t)length + 1);
+  char *text = length < 0 || length > LONGEST_FILE ? NULL : system_allocate((size_t)length + 1);
   call(LSEEK, file, 0, FROM_START, 0, 0);
   for (long done = 0; text && done < length;) {
     long count = call(READ, file, (long)(text + done), length - done, 0, 0);

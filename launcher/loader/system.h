@@ -7,7 +7,8 @@
 // Returns zeroed memory that is never freed, or NULL.
 void *system_allocate(size_t size);
 
-// Returns the whole file in such memory, followed by a NUL, or NULL.
+// Returns the whole file in such memory, followed by a NUL. Returns NULL if it can't be read, or is
+// far too long for a table.
 char *system_read_file(const char *path, size_t *size);
 
 bool system_exists(const char *path);
