@@ -15,21 +15,19 @@ void call_the_other_library(long times);
 int main(int count, char **arguments) {
   clock_t start = clock();
   if (count == 1) call_the_other_library(5000000);
-  for (int i = 0; count > 1 && i < 200; i++) dlclose(dlopen(arguments[1], RTLD_NOW));
+  for (int i = 1; i < count; i++) if (!dlopen(arguments[i], RTLD_NOW)) return 1;
   printf("%f\n", (double)(clock() - start) / CLOCKS_PER_SEC);
 }
 """
 CALLER = "void other(void); void call_the_other_library(long n) { while (n--) other(); }"
-IDLE_MODULE = """
-unsigned la_version(unsigned version) { return version < 2 ? version : 2; }
-char *la_objsearch(char *name) { return name; }
-"""
 
 
 def main(scratch: Path) -> None:
     aliases = [f"libcudnn_{number}.so" for number in range(1999)]
     build_library(scratch / "sdk/lib/libcudnn.so", "", links=aliases)
-    build_library(scratch / "libunrelated.so", "")
+    # Many, and all kept open. Reopening one library measures the kernel's tree of mappings in one
+    # shape, and that moves the result by a tenth either way.
+    unrelated = [build_library(scratch / f"libunrelated{n}.so", "").name for n in range(100)]
     other = build_library(scratch / "libother.so", "", code="void other(void) {}")
     caller = build_library(scratch / "libcaller.so", "", code=CALLER, needs=[other])
     program = scratch / "program"
@@ -38,20 +36,14 @@ def main(scratch: Path) -> None:
     # Planned once, so that a round is short and its two halves meet the same machine.
     launched = environment_of(launcher, env={"LD_LIBRARY_PATH": scratch})
     plain = {name: value for name, value in launched.items() if name != "LD_AUDIT"}
-    idle = build_library(scratch / "idle.so", "", code=IDLE_MODULE, flags=["-nostdlib"])
 
-    for title, command, baseline in (
-        ("Unrelated dlopen, against no loader", [program, "libunrelated.so"], plain),
-        (
-            "The same, against an audit module that does nothing",
-            [program, "libunrelated.so"],
-            plain | {"LD_AUDIT": idle},
-        ),
-        ("Call between libraries, against no loader", [program], plain),
+    for title, command in (
+        ("Unrelated dlopen, against no loader", [program, *unrelated]),
+        ("Call between libraries, against no loader", [program]),
     ):
         compare(
             title,
             lambda command=command: float(run(command, env=launched).stdout),
-            lambda command=command, env=baseline: float(run(command, env=env).stdout),
+            lambda command=command: float(run(command, env=plain).stdout),
             rounds=301,
         )

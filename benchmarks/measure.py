@@ -3,10 +3,12 @@
 import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from support.commands import REPOSITORY, run
+
+TORCH = ("torch==2.14.1", "torchvision==0.29.1")
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -20,22 +22,31 @@ def bare_start() -> float:
     return seconds(lambda: run([sys.executable, "-I", "-S", "-c", ""]))
 
 
+def take_turns(subjects: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    """Measures each subject once a round, in an order that is reversed every time."""
+    results: dict[str, list[float]] = {name: [] for name in subjects}
+    for number in range(rounds):
+        for name in list(subjects)[:: -1 if number % 2 else 1]:
+            results[name].append(subjects[name]())
+    return results
+
+
+def report(title: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+    """Prints the median of the rounds' ratios."""
+    ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
+    low, middle, high = statistics.quantiles(ratios, method="inclusive")
+    print(
+        f"{title}: {middle:.2f} (quartiles {low:.2f} to {high:.2f} in {len(ratios)} rounds;"
+        f" {statistics.median(ours):.3g} s against {statistics.median(theirs):.3g} s)",
+        flush=True,
+    )
+
+
 def compare(
     title: str, subject: Callable[[], float], baseline: Callable[[], float], rounds: int
 ) -> None:
-    """Each callable returns one measurement. They take turns at going first."""
-    pairs = []
-    for number in range(rounds):
-        results = {each: each() for each in (subject, baseline)[:: -1 if number % 2 else 1]}
-        pairs.append((results[subject], results[baseline]))
-    ratios = [ours / theirs for ours, theirs in pairs]
-    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-    low, middle, high = statistics.quantiles(ratios, method="inclusive")
-    print(
-        f"{title}: {middle:.2f} (quartiles {low:.2f} to {high:.2f} in"
-        f" {rounds} rounds; {ours:.3g} s against {theirs:.3g} s)",
-        flush=True,
-    )
+    """Each callable returns one measurement."""
+    report(title, *take_turns({"subject": subject, "baseline": baseline}, rounds).values())
 
 
 def peak_megabytes(command: Sequence[object], **options) -> float:

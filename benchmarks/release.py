@@ -6,14 +6,14 @@ import sys
 import tarfile
 from pathlib import Path
 
-from benchmarks.measure import compare, peak_megabytes, seconds
+from benchmarks.measure import TORCH, compare, peak_megabytes, seconds
 from gpu_runfiles._release.tar import digest
 from support import wheel_repositories
 from support.commands import REPOSITORY, run
 
 
 def main(scratch: Path) -> None:
-    wheels = wheel_repositories.unpacked("torch==2.14.1", "torchvision==0.29.1")
+    wheels = wheel_repositories.unpacked(*TORCH)
     files = [
         (f"{name}/{path.relative_to(folder)}", str(path), False, ("wheel", name))
         for name, folder in wheels.items()
