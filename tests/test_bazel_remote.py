@@ -102,7 +102,7 @@ def test_another_checkout_and_output_base_hit_the_cache(tmp_path, checkout, repo
         files = built_files(first)
         ours = {
             "locked",
-            "locked.gpu_plan.json",
+            "locked.gpu_plan",
             "wheels.gpu_table",
             "launcher.zip",
             "libgpu_runfiles.so",

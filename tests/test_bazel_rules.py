@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -166,7 +167,7 @@ def test_stubs_are_not_among_the_runfiles(workspace):
 
 @pytest.mark.parametrize(
     "runfile",
-    ["libcudart.so.13", "libgpu_runfiles.so", "tool.gpu_table", "*plan.json", "*.zip", "plain"],
+    ["libcudart.so.13", "libgpu_runfiles.so", "tool.gpu_table", "tool.gpu_plan", "*.zip", "plain"],
 )
 def test_a_missing_runfile_is_named(workspace, tmp_path, runfile):
     tool = copy_of_tool(workspace, tmp_path)
@@ -349,3 +350,11 @@ def test_doctor_runs_in_place_of_any_target(workspace):
     assert [one["variable"] for one in report["exports"] if "target" in one.values()] == [
         "HIP_PATH"
     ]
+
+
+def test_the_launcher_imports_nothing_slow(workspace):
+    """Each of these would add about half an interpreter start to every program."""
+    (bundle,) = workspace.built("p/tool.runfiles").rglob("launcher.zip")
+    code = f"import sys; sys.path.insert(0, {str(bundle)!r}); import gpu_runfiles._launch.bazel"
+    loaded = run([sys.executable, "-I", "-S", "-c", f"{code}; print(*sys.modules)"]).stdout.split()
+    assert not {"collections", "json", "re", "runfiles", "typing"} & set(loaded)

@@ -1,7 +1,12 @@
 """The one way in which a command tells its user that it can't go on."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Callable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 class UserError(Exception):

@@ -16,11 +16,16 @@ an absolute path, or else is made one by the first `base` row under which it exi
     include PATH                  a file with more rows
 """
 
+from __future__ import annotations
+
 import os
 import zlib
-from collections.abc import Iterable
 
 from gpu_runfiles._errors import UserError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 Row = tuple[str, ...]
 

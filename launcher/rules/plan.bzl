@@ -35,9 +35,9 @@ def plan(ctx, program, program_files, wheel_root, env, is_python):
     Returns:
       The plan, the loader's table, and the inventory for `doctor`.
     """
-    plan_file = ctx.actions.declare_file(ctx.label.name + ".gpu_plan.json")
+    plan_file = ctx.actions.declare_file(ctx.label.name + ".gpu_plan")
     table = ctx.actions.declare_file(ctx.label.name + ".gpu_table")
-    inventory = ctx.actions.declare_file(ctx.label.name + ".gpu_inventory.json")
+    inventory = ctx.actions.declare_file(ctx.label.name + ".gpu_inventory")
     request = ctx.actions.declare_file(ctx.label.name + ".gpu_request.json")
     ctx.actions.write(request, json.encode({
         "allow_host": ctx.attr.allow_host,

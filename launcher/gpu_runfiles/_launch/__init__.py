@@ -1,4 +1,5 @@
 """Turns a plan into an environment on this machine, and becomes the program.
 
-This runs before every program, so it imports little.
+This runs before every program. Importing `typing`, `collections`, `re` or `json` would each cost
+about half an interpreter start, so here what only annotations need is imported for mypy alone.
 """

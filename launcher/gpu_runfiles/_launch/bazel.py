@@ -1,54 +1,22 @@
 """The launcher of a Bazel target. rules/stub.sh.tpl starts it."""
 
-import json
+from __future__ import annotations
+
+import marshal
 import os
 import sys
-from typing import Any, NoReturn
-
-import runfiles
 
 from gpu_runfiles._errors import UserError, exit_on_error
 from gpu_runfiles._launch import commands, environment, process
-from gpu_runfiles._launch.plan import Target
+from gpu_runfiles._launch.locating import Runfiles
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from gpu_runfiles._launch.plan import Target
 
 _CANNOT_START = 127
-
-
-class _Runfiles:
-    """One program's runfiles: a directory or a manifest."""
-
-    def __init__(self, location: str) -> None:
-        if os.path.isdir(location):
-            self.location = os.path.realpath(location)
-            self._files = runfiles.CreateDirectoryBased(self.location)
-        else:
-            self.location = os.path.join(
-                os.path.realpath(os.path.dirname(location)), os.path.basename(location)
-            )
-            self._files = runfiles.CreateManifestBased(self.location)
-
-    def locate(self, runfile: str) -> str:
-        path = self._files.Rlocation(runfile, source_repo="")
-        if path is None or not os.path.exists(path):
-            raise UserError(
-                f"the runfile {runfile} is missing from {self.location}, so the program was not"
-                " started. Build the target or unpack its release again, and keep all its runfiles."
-            )
-        return os.path.abspath(path)
-
-    def announce(self, inherited: dict[str, str]) -> None:
-        """Makes the program use these runfiles, and not those of a parent."""
-        announced = inherited.get("RUNFILES_DIR")
-        if announced and os.path.realpath(announced) == self.location:
-            manifest = inherited.get("RUNFILES_MANIFEST_FILE")
-            if not manifest or manifest.startswith(announced):
-                return
-        for name in ("RUNFILES_MANIFEST_FILE", "RUNFILES_MANIFEST_ONLY", "PYTHON_RUNFILES"):
-            inherited.pop(name, None)
-        for name, value in self._files.EnvVars().items():
-            inherited.pop(name, None)
-            if value:
-                inherited[name] = value
 
 
 def _launch(
@@ -62,15 +30,15 @@ def _launch(
     if "PATH" in inherited:
         inherited["PATH"] = path
 
-    files = _Runfiles(location)
+    files = Runfiles(location)
     files.announce(inherited)
-    target: Target = _read_json(files.locate(plan))
+    target: Target = _read(files.locate(plan))
     program = files.locate(target["program"])
     rows = [("include", files.locate(target["table"]))]
     loader = files.locate(target["loader"])
     setting = environment.Setting(target["plan"], rows, files.locate, loader, target["env"])
     if inherited.get(commands.VARIABLE):
-        commands.run(setting, _read_json(files.locate(target["inventory"])), inherited, arguments)
+        commands.run(setting, _read(files.locate(target["inventory"])), inherited, arguments)
     launched = environment.build(setting, program, inherited)
     if target["gpus"] is not None:
         from gpu_runfiles._gpus import testing  # Here, so that a binary doesn't pay for it.
@@ -88,11 +56,11 @@ def _asks_for_the_hosts_python(program: str) -> bool:
         return file.readline(64) == b"#!/usr/bin/env python3\n"
 
 
-def _read_json(path: str) -> Any:
+def _read(path: str) -> Any:
     with open(path, "rb") as file:
         try:
-            return json.load(file)
-        except ValueError:
+            return marshal.loads(file.read())
+        except (EOFError, TypeError, ValueError):
             raise UserError(f"{path} is damaged. Build the target again.") from None
 
 

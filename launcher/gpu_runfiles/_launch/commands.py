@@ -1,20 +1,24 @@
 """GPU_RUNFILES_COMMAND: a command that runs in place of a launched program, on its SDK."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NoReturn
 
 from gpu_runfiles._errors import UserError
-from gpu_runfiles._launch.environment import Setting
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import NoReturn
+
+    from gpu_runfiles._launch.environment import Setting
     from gpu_runfiles._plan.inventory import Inventory
 
 VARIABLE = "GPU_RUNFILES_COMMAND"
 
 
 def run(
-    setting: Setting, inventory: "Inventory", inherited: Mapping[str, str], arguments: Sequence[str]
+    setting: Setting, inventory: Inventory, inherited: Mapping[str, str], arguments: Sequence[str]
 ) -> NoReturn:
     others = dict(inherited)
     command = others.pop(VARIABLE)

@@ -1,12 +1,18 @@
 """Chooses between an SDK's C++ runtime and the host's."""
 
+from __future__ import annotations
+
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
 
 from gpu_runfiles._launch import host
-from gpu_runfiles._launch.plan import RuntimeLibrary
-from gpu_runfiles._table import Row
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+
+    from gpu_runfiles._launch.plan import RuntimeLibrary
+    from gpu_runfiles._table import Row
 
 
 def rows(vendored: Sequence[RuntimeLibrary], environment: Mapping[str, str]) -> Iterator[Row]:

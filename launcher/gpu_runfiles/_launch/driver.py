@@ -1,10 +1,16 @@
 """Finds the kernel driver's libraries, which are always the host's."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Collection, Mapping
 
 from gpu_runfiles._launch import host
-from gpu_runfiles._launch.plan import Driver
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping
+
+    from gpu_runfiles._launch.plan import Driver
 
 
 def find(driver: Driver, environment: Mapping[str, str], vendored: Collection[str]) -> str | None:

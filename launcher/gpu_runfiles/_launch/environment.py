@@ -1,26 +1,39 @@
 """Builds the environment in which a planned program runs."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from gpu_runfiles._launch import cxx_runtime, driver, exports, loader, static_tls
-from gpu_runfiles._launch.plan import Plan
-from gpu_runfiles._table import Row
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+
+    from gpu_runfiles._launch.plan import Plan
+    from gpu_runfiles._table import Row
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
 
 
-class Setting(NamedTuple):
+class Setting:
     """A plan, and where its files are on this machine."""
 
-    plan: Plan
-    rows: Sequence[Row]
-    #: Gives a runfile's normalized absolute path.
-    locate: Callable[[str], str]
-    loader: str
-    #: The target's `env`.
-    own: Mapping[str, str]
+    def __init__(
+        self,
+        plan: Plan,
+        rows: Sequence[Row],
+        locate: Callable[[str], str],
+        loader: str,
+        own: Mapping[str, str],
+    ) -> None:
+        self.plan = plan
+        self.rows = rows
+        #: Gives a runfile's normalized absolute path.
+        self.locate = locate
+        self.loader = loader
+        #: The target's `env`.
+        self.own = own
 
 
 def build(setting: Setting, program: str, inherited: Mapping[str, str]) -> dict[str, str]:

@@ -1,10 +1,15 @@
 """Sets and removes the vendors' variables."""
 
-import os
-import re
-from collections.abc import Callable, Mapping, Sequence
+from __future__ import annotations
 
-from gpu_runfiles._launch.plan import PlannedExport
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+
+    from gpu_runfiles._launch.plan import PlannedExport
+
 
 #: Lists what the launcher exported, as VARIABLE or VARIABLE:FLAG.
 EXPORTED = "_GPU_RUNFILES_EXPORTS"
@@ -63,6 +68,8 @@ def _quoted(value: str) -> str:
 def _remove(environment: dict[str, str], variable: str, flag: str | None) -> None:
     value = environment.pop(variable, "")
     if flag and flag in value:
+        import re  # Few launches come here.
+
         value = re.sub(rf"""\s*{flag}=("(\\.|[^"])*"|'[^']*'|\S*)""", "", value).strip()
     if flag and value:
         environment[variable] = value

@@ -1,10 +1,14 @@
 """Finds the host's libraries where ld.so would, without loading them."""
 
-import functools
+from __future__ import annotations
+
 import os
 import struct
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
 
 _CACHE_MAGIC = b"glibc-ld.so.cache1.1"
 _MACHINE = os.uname().machine
@@ -19,14 +23,14 @@ _DEFAULT_FOLDERS = (
 
 def copies(name: str, environment: Mapping[str, str], also_in: Sequence[str] = ()) -> Iterator[str]:
     """Yields the host's files of this name, in the order in which ld.so would try them."""
-    folders = filter(None, environment.get("LD_LIBRARY_PATH", "").replace(";", ":").split(":"))
-    for path in (
-        *(os.path.abspath(os.path.join(folder, name)) for folder in folders),
-        *_cached(name),
-        *(f"{folder}/{name}" for folder in (*_DEFAULT_FOLDERS, *also_in)),
-    ):
-        if os.path.isfile(path):
-            yield path
+    return filter(os.path.isfile, _candidates(name, environment, also_in))
+
+
+def _candidates(name: str, environment: Mapping[str, str], also_in: Sequence[str]) -> Iterator[str]:
+    for folder in filter(None, environment.get("LD_LIBRARY_PATH", "").replace(";", ":").split(":")):
+        yield os.path.abspath(os.path.join(folder, name))
+    yield from _cached(name)
+    yield from (f"{folder}/{name}" for folder in (*_DEFAULT_FOLDERS, *also_in))
 
 
 def glibc_version() -> list[int]:
@@ -34,7 +38,6 @@ def glibc_version() -> list[int]:
     return [int(part) for part in version.split(".")[:2]]
 
 
-@functools.cache
 def _cache() -> bytes:
     try:
         with open("/etc/ld.so.cache", "rb") as file:

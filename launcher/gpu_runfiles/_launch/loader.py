@@ -1,12 +1,17 @@
 """Puts the loader and its table into an environment, and proves that they work."""
 
+from __future__ import annotations
+
 import os
 import sys
-from collections.abc import Iterable, Mapping
 
 from gpu_runfiles import _table
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._launch import process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
 
 FILE_NAME = "libgpu_runfiles.so"
 

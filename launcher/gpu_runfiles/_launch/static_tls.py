@@ -7,7 +7,6 @@ jemalloc and the sanitizers die with "cannot allocate memory in static TLS block
 import os
 import struct
 import sys
-from typing import NamedTuple
 
 from gpu_runfiles._launch import process
 
@@ -20,9 +19,9 @@ _SPARE_BYTES = 4096
 _PT_INTERP, _PT_TLS = 3, 7
 
 
-class _Segments(NamedTuple):
+class _Segments:
     interpreter: str | None = None
-    tls_bytes: int = 0
+    tls_bytes = 0
 
 
 def reserve(environment: dict[str, str], program: str) -> None:
@@ -66,10 +65,10 @@ def _segments(path: str) -> _Segments:
             headers = list(struct.iter_unpack("<I4xQ16xQQQ", file.read(56 * count)))
             for kind, start, file_size, memory_size, alignment in headers:
                 if kind == _PT_TLS:
-                    found = found._replace(tls_bytes=memory_size + alignment)
+                    found.tls_bytes = memory_size + alignment
                 elif kind == _PT_INTERP:
                     file.seek(start)
-                    found = found._replace(interpreter=os.fsdecode(file.read(file_size - 1)))
+                    found.interpreter = os.fsdecode(file.read(file_size - 1))
     except (OSError, struct.error):  # A short script, or a name such as linux-vdso.so.1.
         pass
     return found

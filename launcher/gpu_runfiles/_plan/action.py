@@ -1,8 +1,11 @@
 """The build action that plans one target: its arguments are a request and a listing."""
 
 import json
+import marshal
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from gpu_runfiles import _table
 from gpu_runfiles._errors import UserError, exit_on_error
@@ -36,8 +39,16 @@ def _plan(request_path: str, listing_path: str) -> None:
     except UserError as error:
         raise UserError(f"{request['target']['label']}: {error}") from None
     Path(request["table_path"]).write_bytes(_table.encode(planned.rows))
-    Path(request["inventory_path"]).write_text(json.dumps(planned.inventory))
-    Path(request["plan_path"]).write_text(json.dumps({**request["target"], "plan": planned.plan}))
+    _write(request["inventory_path"], planned.inventory)
+    _write(request["plan_path"], {**request["target"], "plan": planned.plan})
+
+
+def _write(path: str, content: Mapping[str, Any]) -> None:
+    """The launcher can read marshal's format without importing anything.
+
+    Every Python reads its version 2, whose bytes don't depend on which objects are shared.
+    """
+    Path(path).write_bytes(marshal.dumps(dict(content), 2))
 
 
 def main() -> None:
