@@ -1,0 +1,104 @@
+"""Reads the manual's pages. docs/development.md says what each kind of block means."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from support.commands import REPOSITORY
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in REPOSITORY.glob("docs/*.md"))]
+
+_BLOCK = re.compile(
+    r"^(?P<indent> *)```(?P<language>\w*)\n(?P<fenced>(?:.*\n)*?)(?P=indent)```$"
+    r"|(?<=\n\n)(?P<indented>(?: {4}.*\n)+)",
+    re.MULTILINE,
+)
+_FILE = re.compile(r"(?:#|//) (?P<name>[\w/]*\.\w+)(?P<continued>, continued)?\n")
+
+#: The blocks that no test takes from their page, by how they start.
+NOT_RUN = {
+    ("README.md", "tools/bazel run //app"): "test_bazel_first_use runs it; the other is this suite",
+    ("docs/architecture.md", "gpu.yaml ─"): "a diagram",
+    ("docs/development.md", "tools/test"): "it is this suite",
+    ("docs/development.md", "tools/bazel run //:cli"): "it rewrites this repository's locks",
+    ("docs/doctor.md", "gpu-runfiles doctor"): "a synopsis; test_doctor runs each form",
+    ("docs/performance.md", "tools/benchmark"): "it takes gigabytes, and no test is timed",
+    ("docs/reference.md", '{"format"'): "a shape, with placeholders",
+    ("docs/releases.md", 'load("@rules_oci'): "rules_oci is in the Bazel registry, out of reach",
+    ("docs/releases.md", "find ."): "test_bazel_release runs it, on a wheel and a tree",
+    ("docs/rocm.md", "sdks:"): "AMD's server is out of reach, so it is only parsed",
+    ("docs/runtime.md", "gpu-runfiles check"): "a synopsis; cuda.md runs `check`",
+}
+
+#: The pages that are followed in a workspace, each with the page that it goes on from.
+WALKTHROUGHS = {
+    "README.md": None,
+    "docs/releases.md": "README.md",
+    "docs/cuda.md": "README.md",
+    "docs/tests.md": "docs/cuda.md",
+    "docs/rocm.md": None,
+    "docs/frameworks.md": None,
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    page: str
+    line: int
+    language: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.page}:{self.line}"
+
+    @property
+    def file(self) -> re.Match[str] | None:
+        return _FILE.match(self.text)
+
+    @property
+    def excuse(self) -> tuple[str, str] | None:
+        """Its key in NOT_RUN."""
+        keys = (key for key in NOT_RUN if key[0] == self.page and self.text.startswith(key[1]))
+        return next(keys, None)
+
+    @property
+    def is_snippet(self) -> bool:
+        return self.language == "python" and not self.file
+
+
+def read(page: str) -> str:
+    return (REPOSITORY / page).read_text()
+
+
+def prose(page: str) -> str:
+    return _BLOCK.sub("", read(page))
+
+
+def blocks(*pages: str) -> list[Block]:
+    return [
+        Block(
+            page,
+            found.string.count("\n", 0, found.start()) + 1,
+            found["language"] or "",
+            textwrap.dedent(found["fenced"] or found["indented"] or ""),
+        )
+        for page in pages
+        for found in _BLOCK.finditer(read(page))
+    ]
+
+
+def steps(page: str) -> list[Block]:
+    """Returns a walkthrough's commands, with the files before them and their outputs."""
+    found: list[Block] = []
+    for block in blocks(page):
+        is_output = block.language == "text" and found and found[-1].language == "sh"
+        if not block.excuse and (block.file or block.language == "sh" or is_output):
+            found.append(block)
+    while found and found[-1].file:
+        found.pop()
+    return found
+
+
+def pattern(quoted: str, gap: str) -> str:
+    """Returns the regular expression for a text in which … stands for what varies."""
+    return gap.join(re.escape(part.strip()) for part in quoted.split("…") if part.strip())

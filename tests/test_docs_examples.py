@@ -1,0 +1,154 @@
+"""Follows the manual's pages as a user would, on real Bazel and real SDKs."""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import cuda_sdk, manual, wheel_repositories
+from support.bazel import BAZEL, MODULE, Workspace
+from support.commands import run
+from support.libraries import write_files
+from support.probe import launcher
+from test_bazel_frameworks import REQUIREMENTS
+from toolbox import conda
+
+PACKAGE = """
+load("@rules_python//python:defs.bzl", "py_library")
+py_library(name = "{name}", deps = {deps}, visibility = ["//visibility:public"])
+"""
+
+# What a lease asks a driver, beyond what a kernel's launch does.
+DISCOVERY = """
+int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
+int cuDeviceGetName(char *name, int size, int device) { *name = 0; return 0; }
+"""
+
+# The names that snippets leave to the reader.
+GIVEN = '''
+import ctypes, subprocess, sys
+from array import array
+import gpu_runfiles
+
+a, b, m, n, k = array("f", [1, 2, 3, 4]), array("f", [5, 6, 7, 8]), 2, 2, 2
+x, y, grid, block = array("f", [1, 2]), array("f", [10, 20]), 1, 2
+source = """extern "C" __global__ void saxpy(float a, const float *x, float *y, int n) {
+  if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
+}"""
+'''
+
+
+class Reader:
+    """Follows pages in one workspace, so that they share a server."""
+
+    def __init__(self, workspace: Workspace, tools: Path) -> None:
+        self._workspace = workspace
+        # Without the mirror, tools/bazel would ask conda's client for it at each command.
+        self._env = {"PATH": f"{tools}:{os.environ['PATH']}", **conda.mirror()}
+        self._left_by = {None: {".bazelrc": (workspace.folder / ".bazelrc").read_text() + "\n"}}
+
+    def follow(self, page: str, pypi: dict[str, dict] | None = None, **env: object) -> None:
+        before = manual.WALKTHROUGHS[page]
+        if before not in self._left_by:
+            self.follow(before)
+        folder = self._workspace.folder
+        self._empty()
+        hub = self._hub(pypi) if pypi else ""
+        write_files(folder, self._left_by[before])
+        output = ""
+        for block in manual.steps(page):
+            if block.file:
+                path = folder / block.file["name"]
+                path.write_text((path.read_text() if block.file["continued"] else "") + block.text)
+            elif block.language == "sh":
+                if hub not in (module := (folder / "MODULE.bazel").read_text()):
+                    (folder / "MODULE.bazel").write_text(module + hub)
+                script = ["sh", "-ec", f"exec 2>&1\n{block.text}"]
+                output = run(script, cwd=folder, env=self._env | env).stdout
+            else:
+                for line in block.text.splitlines():
+                    assert re.search(manual.pattern(line, ".*"), output), f"{block}\n{output}"
+        files = filter(Path.is_file, folder.iterdir())
+        self._left_by[page] = {path.name: path.read_text() for path in files}
+
+    def _empty(self) -> None:
+        for path in self._workspace.folder.iterdir():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+    def _hub(self, packages: dict[str, dict]) -> str:
+        """Returns the lines that stand in for pip.parse, which fetches from the Bazel registry."""
+        hub = self._workspace.folder.with_name(f"pypi_{'_'.join(packages)}")
+        builds = {
+            f"{name}/BUILD.bazel": PACKAGE.format(
+                name=name, deps=wheel_repositories.deps(wheels.values())
+            )
+            for name, wheels in packages.items()
+        }
+        write_files(hub, builds)
+        wheel_repositories.declare(
+            self._workspace,
+            [folder for wheels in packages.values() for folder in wheels.values()],
+            f'new_local_repository(name = "pypi", path = "{hub}", build_file_content = "#")\n',
+        )
+        declared = (self._workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
+        return f'bazel_dep(name = "rules_python", version = "1.0.0")\n{declared}'
+
+
+@pytest.fixture(scope="module")
+def reader(workspace, checkout, tmp_path_factory):
+    # A copy, since pip builds in the folder that it installs from.
+    shutil.copytree(checkout, workspace.folder.with_name("gpu_runfiles"))
+    tools = tmp_path_factory.mktemp("tools")
+    bazel = shlex.join([*BAZEL, f"--output_base={workspace.output_base}"])
+    (tools / "bazel").write_text(f'#!/bin/sh\nexec {bazel} "$@"\n')
+    (tools / "bazel").chmod(0o755)
+    return Reader(workspace, tools)
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory) -> Path:
+    folder = write_files(tmp_path_factory.mktemp("driver"), {"discovery.c": DISCOVERY})
+    return cuda_sdk.build_fake("cuda", folder, folder / "discovery.c").parent
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.large] if page == "docs/frameworks.md" else [])
+        for page in manual.WALKTHROUGHS
+    ],
+)
+def test_a_page_works_as_written(reader, page, driver):
+    if page == "docs/tests.md":
+        wheels = wheel_repositories.unpacked(f"pytest=={pytest.__version__}")
+        reader.follow(page, {"pytest": wheels}, LD_LIBRARY_PATH=driver)
+    elif page == "docs/frameworks.md":
+        torch, jax = (wheel_repositories.unpacked(*REQUIREMENTS[name]) for name in ("torch", "jax"))
+        reader.follow(page, {"torch": torch, "jax": jax, "jax_cuda13_plugin": jax})
+    else:
+        reader.follow(page)
+
+
+@pytest.fixture(scope="module")
+def sdk(tmp_path_factory) -> Path:
+    """The real NVRTC, and fakes of the libraries that need a GPU."""
+    folder = tmp_path_factory.mktemp("sdk")
+    for name in ("cublas", "cufft"):
+        cuda_sdk.build_fake(name, folder / "lib")
+    for libraries in cuda_sdk.folders("lib"):
+        for path in libraries.glob("libnvrtc*.so.*"):
+            (folder / "lib" / path.name).symlink_to(path)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "block", [block for block in manual.blocks(*manual.PAGES) if block.is_snippet], ids=str
+)
+def test_a_snippet_runs_in_a_launched_program(block, cli, python, sdk, driver):
+    run([*launcher(cli, sdk), python, "-c", GIVEN + block.text], env={"LD_LIBRARY_PATH": driver})
