@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
 import threading
 import uuid
 
 import pytest
 
 from support.bazel import MODULE
+from support.commands import REPOSITORY
 from support.libraries import write_files
 from support.packages import publish_conda, publish_wheel
+
+RELEASED_LOCK = (REPOSITORY / "tests/released/format_1/gpu.lock.json").read_text()
 
 
 def unique() -> bytes:
@@ -142,12 +146,38 @@ def test_a_lock_without_addresses_takes_them_from_mirrors(workspace, site):
 
 @pytest.mark.parametrize(
     ("lock", "message"),
-    [('{"format": 2}', "has format 2"), ('{"format": 1, "sd', "is damaged"), ("{}", "is damaged")],
+    [
+        ('{"format": 2}', "has format 2"),
+        ('{"format": 1, "sd', "is damaged"),
+        ("{}", "is damaged"),
+        ('{"format": 1}', "is damaged"),
+        pytest.param(RELEASED_LOCK.replace('"archives"', '"a"', 1), "is damaged", id="no archives"),
+        pytest.param(re.sub(r"\w{64}", "", RELEASED_LOCK, count=1), "is damaged", id="no hash"),
+    ],
 )
 def test_an_unusable_lock_is_explained(workspace, lock, message):
     workspace.use_sdks("cuda")
     workspace.write({"gpu.lock.json": lock})
-    assert message in workspace.bazel("build", "@cuda", fails=True).stderr
+    assert message in workspace.bazel("query", "@cuda", fails=True).stderr
+
+
+@pytest.mark.parametrize("saved", [{}, {"newline": "\r\n", "encoding": "utf-8-sig"}], ids=repr)
+def test_the_released_lock_declares_its_targets(workspace, tmp_path, saved):
+    """Never edit that lock to make this pass: test_lock_released.py says why."""
+    sdks = json.loads(RELEASED_LOCK)["sdks"]
+    workspace.use_sdks(*sdks)
+    (workspace.folder / "gpu.lock.json").write_text(RELEASED_LOCK, **saved)
+    (tmp_path / "no_fetching").write_text("block example.com\n")
+    found = workspace.bazel(
+        "query",
+        f"--experimental_downloader_config={tmp_path / 'no_fetching'}",
+        " + ".join(f"@{name}//:all" for name in sdks),
+    )
+    assert set(found.stdout.split()) == {
+        f"@{name}//:{target}"
+        for name, sdk in sdks.items()
+        for target in (name, *sdk["platforms"]["linux-x86_64"]["libraries"])
+    }
 
 
 def test_the_root_wins_and_dependencies_must_agree(workspace, site):

@@ -1,7 +1,10 @@
 """`gpu-runfiles lock`."""
 
 import dataclasses
+import errno
 import importlib
+import os
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,8 +40,11 @@ class _Locker:
         if new == self._old and self._lock_file.exists():
             say(f"{self._lock_file} is up to date. For newer versions, delete it and lock again.")
         elif self._check:
-            raise self._out_of_date("it has an SDK, a platform, a source or an address too many")
+            raise self._out_of_date(
+                "its SDKs, platforms, sources or addresses differ, or it was edited"
+            )
         else:
+            lockfile.remove_drafts(self._lock_file)
             lockfile.write(self._lock_file, new)
             say(f"Wrote {self._lock_file}")
 
@@ -64,7 +70,8 @@ class _Locker:
         archives = [archive for _, archive in locked]
         gfx.require_packages(sdk.name, (archive.name for archive in archives))
         whole = [archive.name for source, archive in locked if source.kind == "archive"]
-        return {"pins": pins, "libraries": groups.libraries(sdk.sources, archives, whole)}
+        libraries = groups.libraries(sdk.sources, archives, whole)
+        return lockfile.make_platform(pins, libraries, self._old)
 
     def _pins(self, sdk: Sdk, request: Request) -> Json:
         """Keeps a source's pins until it changes, so that one edit moves nothing else."""
@@ -115,6 +122,11 @@ def _resolve(request: Request) -> list[Archive]:
         if not archives and any(each.exclude for each in request.sources):
             raise UserError("`exclude` leaves nothing of this source. Exclude less.")
     except UserError as error:
+        # pip and rattler report it as any other failure to read an index.
+        if (full := os.strerror(errno.ENOSPC)) in str(error):
+            raise UserError(
+                f"{full} in {tempfile.gettempdir()}. Free some, or set TMPDIR to another folder."
+            ) from None
         raise UserError(f"{source.where}: {error}") from None
     return archives
 

@@ -1,5 +1,6 @@
 """Reads and writes gpu.lock.json. docs/reference.md describes the format."""
 
+import contextlib
 import dataclasses
 import hashlib
 import json
@@ -21,14 +22,16 @@ Json = dict[str, Any]
 def read(file: Path) -> Json:
     """Returns the lock, or an empty one if there is none."""
     try:
-        lock: Json = json.loads(file.read_bytes())
+        lock: Json = json.loads(file.read_text("utf-8-sig"))
         if lock["format"] > FORMAT:
             raise UserError(
                 f"{file} has format {lock['format']}, and this gpu_runfiles knows formats up to"
                 f" {FORMAT}. Upgrade gpu_runfiles."
             )
-        for pins in all_pins(lock):
-            archives_of(pins)
+        for archive in (archive for pins in all_pins(lock) for archive in archives_of(pins)):
+            # The digests vouch for all else.
+            if not isinstance(archive.url, str):
+                raise TypeError(f"{archive.url!r} is no address")
     except FileNotFoundError:
         return {"format": FORMAT, "sdks": {}}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -39,13 +42,12 @@ def read(file: Path) -> Json:
     return lock
 
 
+def _all_platforms(lock: Json) -> list[Json]:
+    return [platform for sdk in lock["sdks"].values() for platform in sdk["platforms"].values()]
+
+
 def all_pins(lock: Json) -> list[Json]:
-    return [
-        pins
-        for sdk in lock["sdks"].values()
-        for platform in sdk["platforms"].values()
-        for pins in platform["pins"]
-    ]
+    return [pins for platform in _all_platforms(lock) for pins in platform["pins"]]
 
 
 def archives_of(pins: Json) -> list[Archive]:
@@ -73,16 +75,27 @@ def answers(pins: Json, request: Json) -> bool:
     return bool(pins.get("digest") == _digest(request, pins["archives"]))
 
 
+def make_platform(pins: Sequence[Json], libraries: Json, old_lock: Json) -> Json:
+    """Keeps the old lock's groups for the same pins, so that no upgrade puts a lock out of date."""
+    digests = [each["digest"] for each in pins]
+    for old in _all_platforms(old_lock):
+        if old.get("digest") == _hash([digests, old.get("libraries")]):
+            libraries = old["libraries"]
+    return {"digest": _hash([digests, libraries]), "pins": pins, "libraries": libraries}
+
+
 def _digest(request: Json, records: Sequence[Json]) -> str:
-    without_urls = [{**record, "url": None} for record in records]
-    text = json.dumps([request, without_urls], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return _hash([request, [{**record, "url": None} for record in records]])
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def write(file: Path, lock: Json) -> None:
     """Replaces the file in one step, so that no failure leaves half a lock."""
     target = file.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
     try:
         with draft.open("w", encoding="utf-8") as stream:
             stream.write(json.dumps(lock, indent=2) + "\n")
@@ -92,4 +105,12 @@ def write(file: Path, lock: Json) -> None:
     except OSError as error:
         raise UserError(f"can't write {file}: {error.strerror}. It is as it was.") from None
     finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def remove_drafts(file: Path) -> None:
+    """Removes what runs that were killed while writing have left."""
+    target = file.resolve()
+    for draft in target.parent.glob(f".{target.name}.*.draft"):
         draft.unlink(missing_ok=True)
