@@ -200,6 +200,14 @@ def test_a_channel_name_follows_condas_settings(project, tmp_path, monkeypatch):
         assert str(settings) in project.refusal(env=env)
 
 
+def test_an_impossible_channel_is_named(project, tmp_path, monkeypatch):
+    monkeypatch.delenv("CONDA_CHANNEL_ALIAS", raising=False)
+    project.wish(project.source("fft", address="conda:forge"))
+    env = {"HOME": tmp_path, "CONDARC": "", "GPU_RUNFILES_MIRROR_CONDA": project.address}
+    (tmp_path / ".mambarc").write_text("channel_alias: null")
+    assert "'conda:forge' is no channel" in project.refusal(env=env)
+
+
 def test_check_is_offline_and_writes_nothing(project):
     assert "doesn't exist" in project.refusal("--check")
     assert project.site.requests == []
@@ -260,7 +268,7 @@ def test_a_conda_token_is_never_shown(project):
         ("pypi", ["blass"], {}, "blass"),
         ("pypi", ["blas==9"], {}, "blas==9"),
         ("pypi", ["blas=1.0"], {}, "NAME==VERSION"),
-        ("pypi", ["--pre"], {}, "no requirement"),
+        ("pypi", ["--pre"], {}, "not one package"),
         ("pypi", ["blas @ file:///blas.whl"], {}, "is an address"),
         ("pypi", ["blas; os_name == 'nt'"], {}, "marker"),
         ("conda", ["blass"], {}, "Did you mean blas?"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import rattler
 import yaml
+from rattler.exceptions import InvalidChannelError
 
 from gpu_runfiles._errors import UserError
 
@@ -25,5 +26,8 @@ def channel_address(channel: str) -> str:
             except (yaml.YAMLError, AttributeError):
                 raise UserError(f"{file} is not YAML with `key: value` lines. Fix it.") from None
     alias = os.environ.get("CONDA_CHANNEL_ALIAS", alias)
-    address = f"{alias.rstrip('/')}/{channel}" if alias else rattler.Channel(channel).base_url
+    try:
+        address = f"{alias.rstrip('/')}/{channel}" if alias else rattler.Channel(channel).base_url
+    except InvalidChannelError:
+        raise UserError(f"{channel!r} is no channel. Give its name or its address.") from None
     return address.rstrip("/")

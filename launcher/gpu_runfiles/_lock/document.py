@@ -1,6 +1,8 @@
 """Reads YAML as text, lists and mappings that know their line. No scalar is ever a number."""
 
 import difflib
+import json
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +13,14 @@ from gpu_runfiles._errors import UserError
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000
+
+# The remedy for each of PyYAML's complaints that has one likely cause.
+_REMEDIES = {
+    "'\\t'": "Use spaces, not tabs.",
+    "values are not allowed": "Here and on the line above, put a space after `-` and `key:`, and"
+    " indent keys alike.",
+    "expected <block end>": "Indent it like the other lines of its list or mapping.",
+}
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -36,7 +46,10 @@ class Value:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode) or not self.node.value.strip():
             raise self.error(f"{self.title} must be one word or line of text.")
-        return str(self.node.value).strip()
+        text = str(self.node.value).strip()
+        if not text.isprintable():
+            raise self.error(f"{text!r} has a line break or an invisible character. Remove it.")
+        return text
 
     def choice(self, known: Collection[str]) -> str:
         word = self.text().lower()
@@ -49,7 +62,7 @@ class Value:
 
     def items(self) -> list["Value"]:
         """Returns a list's items. A lone item needs no brackets."""
-        if self.node.value == "":
+        if self.node.value in ("", "~", "null"):
             return []
         nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
         return [Value(self.file, node, f"an item of {self.title}") for node in nodes]
@@ -60,6 +73,8 @@ class Value:
         pairs: dict[str, tuple[Value, Value]] = {}
         for key_node, node in self.node.value:
             key = Value(self.file, key_node, f"a key of {self.title}")
+            if key.text() == "<<":
+                raise key.error("merging with << is not supported. Write the keys out.")
             if key.text().lower() in pairs:
                 raise key.error(f"{key.text()} is given twice. Remove one.")
             pairs[key.text().lower()] = key, Value(self.file, node, f"`{key.text()}`")
@@ -82,19 +97,40 @@ def read(file: Path) -> Value:
     if len(content) > MAX_BYTES:
         raise UserError(f"{file} is over the limit of {MAX_BYTES // 1024} KiB. Is it a gpu.yaml?")
     try:
-        root = yaml.compose(content, yaml.BaseLoader)
+        root = yaml.compose(_with_plain_spaces(content), yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        remedy = "Use spaces, not tabs." if "\\t" in str(error.problem) else "Correct the line."
-        raise UserError(f"{file}:{line}: this is not YAML: {error.problem}. {remedy}") from None
-    except yaml.YAMLError as error:
+        raise _syntax_error(file, error) from None
+    except (yaml.YAMLError, UnicodeError) as error:
         raise UserError(f"{file} is not text: {error}\nSave it as UTF-8.") from None
+    except (ValueError, OverflowError):
+        raise UserError(f"{file} has an impossible \\U escape or %YAML line. Remove it.") from None
     except RecursionError:
         raise UserError(f"{file} is nested too deeply to be a gpu.yaml.") from None
     if root is None:
         raise UserError(f"{file} is empty. It needs an `sdks` section.")
     _limit_expansion(file, root)
     return Value(file, root, "the file")
+
+
+def _with_plain_spaces(content: bytes) -> str:
+    """PyYAML takes no tab even where YAML does, and web pages are copied with no-break spaces."""
+    text = content.decode(json.detect_encoding(content)).replace("\N{NO-BREAK SPACE}", " ")
+    # A tab that indents is left to be refused, since its width is unknown.
+    return re.sub(r"([ \t]*)([^\r\n]*)", _without_idle_tabs, text)
+
+
+def _without_idle_tabs(line: re.Match[str]) -> str:
+    indent, rest = line.groups()
+    return ("" if rest[:1] in ("", "#") else indent) + rest.replace("\t", " ")
+
+
+def _syntax_error(file: Path, error: yaml.MarkedYAMLError) -> UserError:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    remedies = [text for sign, text in _REMEDIES.items() if sign in str(error.problem)]
+    if error.context_mark and re.search("flow (seq|map)|quoted", str(error.context)):
+        remedies.append(f"Check the bracket or quote from line {error.context_mark.line + 1} on.")
+    remedy = remedies[0] if remedies else "Correct the line."
+    return UserError(f"{file}:{line}: this is not YAML: {error.problem}. {remedy}")
 
 
 def _limit_expansion(file: Path, root: yaml.Node) -> None:

@@ -72,7 +72,7 @@ def _sdk(name: Value, value: Value) -> Sdk:
 
 def _formed(key: str, value: Value) -> str:
     pattern, example = _FORMS[key]
-    if not re.fullmatch(pattern, value.text()):
+    if not re.fullmatch(pattern, value.text(), re.ASCII):
         raise value.error(f"{value.text()!r} can't be {value.title}. Write it like {example}.")
     return value.text()
 
@@ -97,7 +97,7 @@ def _source(value: Value) -> Source:
 
 def _field(key: str, value: Value) -> str | tuple[str, ...]:
     if key == "packages":
-        return tuple(sorted({_spec(item.text()) for item in _some(value)}))
+        return tuple(sorted(set(map(_spec, _some(value)))))
     if key == "exclude":
         return tuple(sorted(set(map(_excluded, value.items()))))
     if key == "components":
@@ -120,12 +120,17 @@ def _field(key: str, value: Value) -> str | tuple[str, ...]:
 
 
 def _excluded(value: Value) -> str:
-    if not re.fullmatch(r"[\w.+-]+", value.text()):
+    if not re.fullmatch(r"[\w.+-]+", value.text(), re.ASCII):
         raise value.error(f"{value.text()!r} can't be excluded. List each by its name alone.")
     return value.text().lower()
 
 
-def _spec(text: str) -> str:
+def _spec(value: Value) -> str:
     """Returns a package and its version in one spelling. No ecosystem minds the case of a name."""
-    text = re.sub(r"\s*([=<>!~,]+)\s*", r"\1", " ".join(text.split()))
+    text = re.sub(r"\s*([=<>!~,]+)\s*", r"\1", " ".join(value.text().split()))
+    if not re.match(r"\w", text, re.ASCII) or re.search(r",[A-Za-z][^\]]*$", text):
+        raise value.error(
+            f"{value.text()!r} is not one package. List them as [a, b] or on lines that start with"
+            ' `- `, and put plain quotes around one that has a comma: "a>=1,<2".'
+        )
     return re.sub(r"^[\w.+-]+", lambda name: name[0].lower(), text)
