@@ -1,4 +1,7 @@
-"""Sorts a program's files into trees: its SDKs and its wheels."""
+"""Sorts a program's files into trees: its SDKs and its wheels.
+
+The order of targets and repositories is the user's, and breaks ties. That of their files is chance.
+"""
 
 import enum
 import posixpath
@@ -61,7 +64,7 @@ def sdk_trees(sdks: Iterable[tuple[str, Files]]) -> list[Tree]:
             root = root_above(posixpath.commonpath(own))
             trees.setdefault(root, Tree(label, root, Rank.SDK)).files.update(
                 (runfile, path)
-                for runfile, path in files.items()
+                for runfile, path in sorted(files.items())
                 if runfile.startswith(f"{root}/") and not _is_stub(runfile, root)
             )
     return list(trees.values())
@@ -86,7 +89,7 @@ def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:
     name, version = wheels[0] if len(wheels) == 1 else ("", "")
     label = name.replace("_", "-") or site
     trees: dict[str, Tree] = {}
-    for runfile, path in files.items():
+    for runfile, path in sorted(files.items()):
         vendors = _VENDOR_WHEEL.match(runfile, len(site) + 1)
         folder = runfile[: vendors.end()] if vendors else site
         if folder not in trees:
