@@ -1,7 +1,9 @@
 """tools/bazel's hand-over, and the cache that it sets things up in."""
 
 import fcntl
+import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -10,6 +12,9 @@ from pathlib import Path
 import pytest
 
 from support.commands import REPOSITORY, refusal, run
+from support.mishaps import PATIENCE_SECONDS, killed_afterwards, small_disk, stalling
+from support.packages import publish_conda
+from toolbox import conda
 
 BAZEL = REPOSITORY / "tools/bazel"
 MIRROR = "GPU_RUNFILES_MIRROR_CONDA_FORGE"
@@ -60,6 +65,50 @@ def test_supplies_the_mirror_from_condas_settings(recorder, site):
 def test_a_missing_bazel_is_named(tmp_path):
     absent = tmp_path / "absent"
     assert str(absent) in refusal([BAZEL], env={"BAZEL_REAL": absent, MIRROR: "file:///mine"})
+
+
+def publish_bazel(site) -> str:
+    """Publishes a small package in Bazel's place, and returns what its program prints."""
+    version = (REPOSITORY / ".bazelversion").read_text().strip()
+    program = b"#!/bin/sh\nwc -c <$0\nexit\n" + random.Random(0).randbytes(1_000_000)
+    paths = [{"_path": "bin/bazel-real", "path_type": "hardlink"}]
+    index = {"name": "bazel", "version": version, "build": "0", "build_number": 0}
+    contents = {
+        "bin/bazel-real": program,
+        "info/paths.json": json.dumps({"paths": paths, "paths_version": 1}).encode(),
+        "info/index.json": json.dumps(index).encode(),
+    }
+    publish_conda(site.folder, "bazel", version, contents)
+    return f"{len(program)}\n"
+
+
+def new_cache(folder: Path) -> None:
+    """Makes a cache that has conda's client, and no Bazel."""
+    client = conda.client_python().parents[1]
+    (folder / "gpu_runfiles").mkdir()
+    (folder / "gpu_runfiles" / client.name).symlink_to(client)
+
+
+def test_killed_while_downloading_bazel(site, tmp_path):
+    output = publish_bazel(site)
+    new_cache(tmp_path)
+    env = {"XDG_CACHE_HOME": tmp_path, MIRROR: site.url, "no_proxy": "127.0.0.1", "BAZEL_REAL": ""}
+    with stalling(site, ".conda") as stalled, killed_afterwards([BAZEL, "--version"], env):
+        assert stalled.wait(PATIENCE_SECONDS)
+    assert run([BAZEL, "--version"], env=env).stdout == output
+
+
+def test_no_space_for_bazel(site, tmp_path):
+    output = publish_bazel(site)
+    with small_disk(tmp_path / "cache") as disk:
+        new_cache(disk.outside(disk.folder))
+        command = [*disk.enter(), BAZEL, "--version"]
+        env = {"XDG_CACHE_HOME": disk.folder, MIRROR: site.url, "BAZEL_REAL": ""}
+        env["no_proxy"] = "127.0.0.1"
+        disk.leave_free(500_000)
+        assert f"disk of {disk.folder}/gpu_runfiles has only 0 MB free" in refusal(command, env=env)
+        disk.leave_free()
+        assert run(command, env=env).stdout == output
 
 
 @pytest.fixture

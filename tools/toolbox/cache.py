@@ -26,9 +26,18 @@ def reporting_errors() -> Iterator[None]:
     try:
         yield
     except (SetupError, OSError) as error:
-        sys.exit(f"{sys.argv[0]}: {error}\nFix that and run it again; finished steps are kept.")
+        problem = f"{sys.argv[0]}: {error}\n{_note_on_space()}"
+        sys.exit(f"{problem}Fix that and run it again; finished steps are kept.")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _note_on_space() -> str:
+    """Some steps, such as venv, don't pass on that the disk is full."""
+    with contextlib.suppress(OSError):
+        if (megabytes := shutil.disk_usage(root()).free // 10**6) < 100:
+            return f"The disk of {root()} has only {megabytes} MB free. XDG_CACHE_HOME moves it.\n"
+    return ""
 
 
 def say(message: str) -> None:

@@ -8,9 +8,13 @@ from toolbox import cache
 _MIRROR_VARIABLE = "GPU_RUNFILES_MIRROR_CONDA_FORGE"
 
 
+def client_python() -> Path:
+    return cache.python_with("conda-client", ["py-rattler==0.30.0", "PyYAML==6.0.5"])
+
+
 def _ask_client(*arguments: str | Path) -> str:
-    python = cache.python_with("conda-client", ["py-rattler==0.30.0", "PyYAML==6.0.5"])
-    return cache.run([python, "-I", Path(__file__).with_name("conda_client.py"), *arguments])
+    script = Path(__file__).with_name("conda_client.py")
+    return cache.run([client_python(), "-I", script, *arguments])
 
 
 def mirror() -> dict[str, str]:
