@@ -1,7 +1,7 @@
 """Rules for programs that run on a pinned CUDA or ROCm SDK, and on no other."""
 
 load("@rules_python//python:defs.bzl", "py_binary", "py_test")
-load("//launcher/rules:macros.bzl", "wrap", "wrap_python")
+load("//launcher/rules:macros.bzl", "only_on_linux", "refuse", "wrap", "wrap_python")
 load("//launcher/rules:pytest.bzl", "with_pytest")
 load("//launcher/rules:release.bzl", _gpu_release = "gpu_release")
 load("//launcher/rules:wrapper.bzl", _gpu_binary = "gpu_binary", _gpu_test = "gpu_test")
@@ -15,7 +15,8 @@ def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
       allow_host: Patterns for GPU libraries that may be the host's where no SDK has them.
       **kwargs: All of `py_binary`'s attributes.
     """
-    wrap_python(py_binary, _gpu_binary, name, kwargs, sdks = sdks, allow_host = allow_host)
+    refuse("gpu_py_binary", name, kwargs, ["gpus", "pytest"])
+    wrap_python(py_binary, _gpu_binary, name, kwargs, sdks, allow_host)
 
 def gpu_py_test(name, sdks = [], allow_host = [], gpus = 0, pytest = False, **kwargs):
     """A `py_test` that runs on its SDKs.
@@ -29,7 +30,7 @@ def gpu_py_test(name, sdks = [], allow_host = [], gpus = 0, pytest = False, **kw
       **kwargs: All of `py_test`'s attributes.
     """
     attributes = with_pytest(name, kwargs) if pytest else kwargs
-    wrap_python(py_test, _gpu_test, name, attributes, sdks = sdks, allow_host = allow_host, gpus = gpus)
+    wrap_python(py_test, _gpu_test, name, attributes, sdks, allow_host, gpus)
 
 def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
     """Runs any executable on SDKs.
@@ -41,7 +42,8 @@ def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
       allow_host: As for `gpu_py_binary`.
       **kwargs: `args`, `data`, `env` and the attributes that all rules have.
     """
-    wrap(_gpu_binary, name = name, binary = binary, sdks = sdks, allow_host = allow_host, **kwargs)
+    refuse("gpu_binary", name, kwargs, ["deps", "gpus", "pytest", "srcs", "stands_in"])
+    wrap(_gpu_binary, dict(kwargs, name = name, binary = binary, sdks = sdks, allow_host = allow_host))
 
 def gpu_test(name, test, sdks = [], allow_host = [], gpus = 0, **kwargs):
     """Runs any test on SDKs.
@@ -54,7 +56,8 @@ def gpu_test(name, test, sdks = [], allow_host = [], gpus = 0, **kwargs):
       gpus: As for `gpu_py_test`.
       **kwargs: `data`, `env`, `env_inherit` and the attributes that all tests have.
     """
-    wrap(_gpu_test, name = name, binary = test, sdks = sdks, allow_host = allow_host, gpus = gpus, **kwargs)
+    refuse("gpu_test", name, kwargs, ["binary", "deps", "pytest", "srcs", "stands_in"])
+    wrap(_gpu_test, dict(kwargs, name = name, binary = test, sdks = sdks, allow_host = allow_host), gpus)
 
 def gpu_release(name, binary, **kwargs):
     """Packs a program with its SDK, to run with no Bazel.
@@ -68,6 +71,7 @@ def gpu_release(name, binary, **kwargs):
       binary: A `gpu_py_binary` or `gpu_binary`.
       **kwargs: The attributes that all rules have.
     """
+    refuse("gpu_release", name, kwargs, ["app_layer", "bill", "sdk_layer", "whole"])
     _gpu_release(
         name = name,
         binary = binary,
@@ -75,5 +79,5 @@ def gpu_release(name, binary, **kwargs):
         sdk_layer = name + ".sdk.tar",
         app_layer = name + ".app.tar",
         bill = name + ".cdx.json",
-        **kwargs
+        **only_on_linux(kwargs)
     )

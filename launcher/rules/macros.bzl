@@ -1,10 +1,26 @@
-"""Shares a macro's attributes between a Python target and its wrapper."""
+"""Checks a macro's attributes, and shares them among the targets that it declares."""
 
 visibility("//")
 
-_LINUX = Label("@platforms//os:linux")
-_INCOMPATIBLE = Label("@platforms//:incompatible")
-_SKIPPING_GPU_TESTS = Label("//:_skipping_gpu_tests")
+_LINUX = Label(":_linux")
+_LINUX_UNLESS_SKIPPED = Label(":_linux_unless_skipped")
+
+_OF_THE_PROGRAM = "Give it to the target that is wrapped."
+_NAMED_AFTER_THE_TARGET = "The files are NAME.tar, NAME.sdk.tar, NAME.app.tar and NAME.cdx.json."
+
+# What to do in place of giving an attribute that only other macros, or the rules beneath them, take.
+_REMEDIES = {
+    "app_layer": _NAMED_AFTER_THE_TARGET,
+    "bill": _NAMED_AFTER_THE_TARGET,
+    "binary": "Name the test with `test`.",
+    "deps": _OF_THE_PROGRAM,
+    "gpus": "Only gpu_py_test and gpu_test lease devices.",
+    "pytest": "Only gpu_py_test runs pytest.",
+    "sdk_layer": _NAMED_AFTER_THE_TARGET,
+    "srcs": _OF_THE_PROGRAM,
+    "stands_in": "Remove it.",
+    "whole": _NAMED_AFTER_THE_TARGET,
+}
 
 # Bazel acts on these only for the target that it is asked to run.
 _WRAPPER_ONLY = ("args", "deprecation", "flaky", "local", "shard_count", "size", "timeout", "visibility")
@@ -26,27 +42,34 @@ _BOTH = (
     "toolchains",
 )
 
-def wrap(wrapper_rule, target_compatible_with = None, **attributes):
+def refuse(macro, name, attributes, refused):
+    """Fails if any of `refused` is among the attributes that the user gave to a macro."""
+    for key in refused:
+        if key in attributes:
+            fail("%s: %s has no attribute `%s`. %s" % (name, macro, key, _REMEDIES[key]))
+
+def only_on_linux(attributes, constraint = _LINUX):
+    """Returns the attributes with one more constraint, so that elsewhere nothing is analyzed."""
+    return attributes | {"target_compatible_with": [constraint] + (attributes.get("target_compatible_with") or [])}
+
+def wrap(wrapper_rule, attributes, gpus = 0):
     """Declares a wrapper.
 
     Args:
       wrapper_rule: The rule for binaries, or that for tests.
-      target_compatible_with: The user's own constraints.
-      **attributes: The rule's others.
+      attributes: The rule's others.
+      gpus: How many devices a test leases.
     """
-    constraints = [_LINUX] + (target_compatible_with or [])
-    gpus = attributes.get("gpus", 0)
     if type(gpus) != "int" or gpus < 0:
         fail("%s: gpus is %r. It takes a plain whole number, such as 1, and no select()." % (attributes["name"], gpus))
     if gpus:
-        constraints += select({_SKIPPING_GPU_TESTS: [_INCOMPATIBLE], "//conditions:default": []})
-        attributes["tags"] = _with_tag(attributes, "gpu")
-    wrapper_rule(target_compatible_with = constraints, **attributes)
+        attributes = attributes | {"gpus": gpus, "tags": _with_tag(attributes, "gpu")}
+    wrapper_rule(**only_on_linux(attributes, _LINUX_UNLESS_SKIPPED if gpus else _LINUX))
 
 def _with_tag(attributes, tag):
     return depset(list(attributes.get("tags") or []) + [tag]).to_list()
 
-def wrap_python(python_rule, wrapper_rule, name, attributes, **gpu_attributes):
+def wrap_python(python_rule, wrapper_rule, name, attributes, sdks, allow_host, gpus = 0):
     """Declares a private Python target, and the wrapper `name` that stands in for it.
 
     Args:
@@ -54,15 +77,18 @@ def wrap_python(python_rule, wrapper_rule, name, attributes, **gpu_attributes):
       wrapper_rule: The matching wrapper.
       name: The wrapper's name.
       attributes: What the user would have given to `python_rule`.
-      **gpu_attributes: Those that only the wrapper knows.
+      sdks: The wrapper's.
+      allow_host: The wrapper's.
+      gpus: As for `wrap`.
     """
     given = {key: value for key, value in attributes.items() if value != None}
     inner = {key: value for key, value in given.items() if key not in _WRAPPER_ONLY}
     inner["tags"] = _with_tag(given, "manual")
-    inner["deps"] = given.get("deps", []) + [Label("//launcher/rules:lib_for_macros")]
+    inner["deps"] = given.get("deps", []) + [Label(":_lib")]
     if "main" not in inner and "main_module" not in inner:
         inner["main"] = name + ".py"
-    python_rule(name = name + "_unwrapped", visibility = ["//visibility:private"], **inner)
+    python_rule(name = name + "_unwrapped", visibility = ["//visibility:private"], **only_on_linux(inner))
 
     outer = {key: value for key, value in given.items() if key in _WRAPPER_ONLY + _BOTH}
-    wrap(wrapper_rule, name = name, binary = name + "_unwrapped", stands_in = True, **(outer | gpu_attributes))
+    outer |= dict(name = name, binary = name + "_unwrapped", stands_in = True, sdks = sdks, allow_host = allow_host)
+    wrap(wrapper_rule, outer, gpus)

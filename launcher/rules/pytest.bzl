@@ -1,6 +1,7 @@
 """Makes a `py_test` run its sources with pytest."""
 
 load(":files.bzl", "runfile_name")
+load(":macros.bzl", "only_on_linux")
 
 visibility("//")
 
@@ -61,14 +62,14 @@ def with_pytest(name, attributes):
         out = main,
         tags = ["manual"],
         visibility = ["//visibility:private"],
-        **({"testonly": True} | {key: given[key] for key in _SHARED if key in given})
+        **only_on_linux({"testonly": True} | {key: given[key] for key in _SHARED if key in given})
     )
     if "shard_count" in given:
         # pytest numbers the parameters that it can't name. Where they come from a set, the shards
         # agree on which is which only if they hash alike.
         given["env"] = {"PYTHONHASHSEED": "0"} | given.get("env", {})
     return given | {
-        "deps": given.get("deps", []) + [Label("//launcher/rules:pytest_for_macros")],
+        "deps": given.get("deps", []) + [Label(":_pytest")],
         "main": main,
         "srcs": given.get("srcs", []) + [main],
     }
