@@ -1,0 +1,13 @@
+bcr_test_module:
+  module_path: e2e/smoke
+  matrix:
+    # On macOS and Windows the library builds, and the test is skipped.
+    platform: [ubuntu2204, macos, windows]
+    bazel: [7.x, 9.x]
+  tasks:
+    smoke:
+      name: Use the module from another
+      platform: ${{ platform }}
+      bazel: ${{ bazel }}
+      build_targets: ["//..."]
+      test_targets: ["//..."]
