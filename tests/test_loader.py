@@ -1,16 +1,21 @@
-"""Which copy a launched program gets. Each pinned library has a decoy on the host."""
+"""Which copy a launched program gets. Each pinned library has a decoy on the host.
+
+Every case runs on each system of support/systems.py.
+"""
 
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
 
 from gpu_runfiles._plan import elf
+from support import systems
 from support.commands import run
 from support.libraries import build_library
-from support.probe import OPENER, build_program, launcher, report
+from support.probe import OPENER, build_program
 
 ROCM_STEMS = """
     librocm-core librocm_smi64 libhsa-runtime64 libhsa-amd-aqlprofile64 libamd_comgr
@@ -22,13 +27,21 @@ UNPINNED = ["libcudart.so.12", "libnccl.so.2", "libcudnn_engines_extra.so.9", "l
 STRANGERS = ["librocksdb.so.9", "libhippo.so", "libcudart_helper.so", "libcurl-x.so.4"]
 
 
+@pytest.fixture(scope="module", params=systems.NAMES)
+def system(request, python, tmp_path_factory) -> Iterator[systems.System]:
+    made = systems.set_up(request.param, python, tmp_path_factory.mktemp("system"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", made.search_path)
+        yield made
+
+
 @pytest.fixture(scope="module")
-def probe(tmp_path_factory) -> Path:
+def probe(system, tmp_path_factory) -> Path:
     return build_program(tmp_path_factory.mktemp("probe") / "probe")
 
 
 @pytest.fixture(scope="module")
-def sdk(tmp_path_factory) -> Path:
+def sdk(system, tmp_path_factory) -> Path:
     root = tmp_path_factory.mktemp("sdk")
     lib = root / "lib"
     build_library(lib / "libcudart.so.13.0.96", "pinned", soname="libcudart.so.13")
@@ -43,7 +56,7 @@ def sdk(tmp_path_factory) -> Path:
 
 
 @pytest.fixture(scope="module")
-def host(tmp_path_factory) -> Path:
+def host(system, tmp_path_factory) -> Path:
     folder = tmp_path_factory.mktemp("host")
     links = ["libcudart.so.13", "libcudart.so"]
     build_library(folder / "libcudart.so.13.0.96", "host", soname=links[0], links=links)
@@ -52,13 +65,19 @@ def host(tmp_path_factory) -> Path:
     return folder
 
 
+def expect_failure_on_glibc_2_17(request, system, reason: str) -> None:
+    """For what that release can't do under any audit module, even an empty one."""
+    if system.name.endswith("-2.17"):
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+
+
 @pytest.fixture
-def ask(cli, sdk, host, probe):
+def ask(system, sdk, host, probe):
     """Runs the probe on the SDK, with the decoys on LD_LIBRARY_PATH."""
 
     def ask(*steps, program=probe, allow_host=(), **env):
-        command = [*launcher(cli, sdk, allow_host=allow_host), program, *steps]
-        return report(command, env={"LD_LIBRARY_PATH": host, **env})
+        command = [*system.launcher(sdk, allow_host=allow_host), program, *steps]
+        return system.report(command, env={"LD_LIBRARY_PATH": host, **env})
 
     return ask
 
@@ -76,9 +95,13 @@ def ask(cli, sdk, host, probe):
         "./libcudart.so.13",
     ],
 )
-def test_the_pinned_copy_wins_after_a_change_of_directory(ask, probe, sdk, host, step):
+def test_the_pinned_copy_wins_after_a_change_of_directory(
+    request, system, ask, probe, sdk, host, step
+):
+    if "dlmopen" in step:
+        expect_failure_on_glibc_2_17(request, system, "dlmopen crashes")
     steps = [f"cd={host}", step.format(host=host)]
-    assert report([probe, *steps], env={"LD_LIBRARY_PATH": host}).answers == ["host"]
+    assert system.report([probe, *steps], env={"LD_LIBRARY_PATH": host}).answers == ["host"]
     got = ask(*steps)
     assert got.answers == ["pinned"]
     assert got.mapped_under(sdk) == {sdk / "lib/libcudart.so.13.0.96"}
@@ -87,14 +110,18 @@ def test_the_pinned_copy_wins_after_a_change_of_directory(ask, probe, sdk, host,
 
 @pytest.mark.parametrize("tags", ["--disable-new-dtags", "--enable-new-dtags"])
 @pytest.mark.parametrize("caller", ["program", "{}", "deep={}", "dlmopen={}"])
-def test_needed_libraries_ignore_rpath_and_runpath(ask, probe, sdk, host, tmp_path, caller, tags):
+def test_needed_libraries_ignore_rpath_and_runpath(
+    request, system, ask, probe, sdk, host, tmp_path, caller, tags
+):
+    if "dlmopen" in caller:
+        expect_failure_on_glibc_2_17(request, system, "dlmopen crashes")
     flags = [host / "libcudart.so.13", f"-Wl,{tags},-rpath,{host}"]
     if caller == "program":
         program, steps = build_program(tmp_path / "program", flags=flags), []
     else:
         user = build_library(tmp_path / "libuser.so", "user", flags=flags)
         program, steps = probe, [caller.format(user)]
-    assert report([program, *steps], env={"LD_LIBRARY_PATH": ""}).mapped_under(host)
+    assert system.report([program, *steps], env={"LD_LIBRARY_PATH": ""}).mapped_under(host)
     got = ask(*steps, program=program, LD_LIBRARY_PATH="")
     assert got.mapped_under(sdk) == {sdk / "lib/libcudart.so.13.0.96"}
     assert not got.mapped_under(host)
@@ -108,7 +135,7 @@ def test_a_longer_version_of_a_pinned_soname_is_served(ask):
     assert ask("libcudnn.so.9.24.0", "libcudnn.so.9.24").answers == ["pinned"] * 2
 
 
-def test_rocm_libraries_answer_to_their_names_in_any_release(cli, probe, tmp_path):
+def test_rocm_libraries_answer_to_their_names_in_any_release(system, probe, tmp_path):
     expected = {}
     for major, stem in enumerate(ROCM_STEMS.split(), 41):
         names = [f"{stem}.so", f"{stem}.so.{major}", f"{stem}.so.{major}.7.90901"]
@@ -118,17 +145,17 @@ def test_rocm_libraries_answer_to_their_names_in_any_release(cli, probe, tmp_pat
     # Each form in a process of its own, since ld.so answers from what is loaded before it asks.
     for form in range(3):
         names = list(expected)[form::3]
-        command = [*launcher(cli, tmp_path / "sdk"), probe, *names]
-        got = report(command, env={"LD_LIBRARY_PATH": tmp_path / "host"})
+        command = [*system.launcher(tmp_path / "sdk"), probe, *names]
+        got = system.report(command, env={"LD_LIBRARY_PATH": tmp_path / "host"})
         assert got.answers == ROCM_STEMS.split()
 
 
-def test_a_library_is_loaded_once_though_its_names_are_copies(cli, probe, tmp_path):
+def test_a_library_is_loaded_once_though_its_names_are_copies(system, probe, tmp_path):
     code = """#include <stdio.h>
         __attribute__((constructor)) static void start(void) { fputs("started", stderr); }"""
     first = build_library(tmp_path / "lib/libamdhip64.so.6", "pinned", code=code)
     copies = [shutil.copy(first, first.with_name(f"libamdhip64.so{end}")) for end in ("", ".6.3")]
-    got = report([*launcher(cli, tmp_path), probe, "libamdhip64.so", first.name, *copies])
+    got = system.report([*system.launcher(tmp_path), probe, "libamdhip64.so", first.name, *copies])
     assert (got.answers, got.stderr) == (["pinned"] * 4, "started")
     assert got.mapped_under(tmp_path) == {first}
 
@@ -144,10 +171,10 @@ def test_unpinned_libraries_are_refused_and_the_process_goes_on(ask, host, form,
     assert not got.mapped_under(host)
 
 
-def test_a_program_that_needs_an_unpinned_library_does_not_start(cli, sdk, host, tmp_path):
+def test_a_program_that_needs_an_unpinned_library_does_not_start(system, sdk, host, tmp_path):
     flags = [host / "libnccl.so.2", f"-Wl,-rpath,{host}"]
     program = build_program(tmp_path / "program", flags=flags)
-    assert "refused libnccl.so.2" in run([*launcher(cli, sdk), program], fails=True).stderr
+    assert "refused libnccl.so.2" in system.run([*system.launcher(sdk), program], fails=True).stderr
 
 
 @pytest.mark.parametrize("glob", ["libnccl*", "libnccl", "libnccl.so", "libnccl.so.?"])
@@ -179,29 +206,31 @@ def test_other_libraries_of_an_sdk_are_served_only_to_its_own(ask, sdk, host, tm
     assert ask(f"via={stranger}", "libother.so.6").answers == ["host"]
 
 
-def test_each_sdk_gets_its_own_other_libraries(cli, probe, sdk, tmp_path):
+def test_each_sdk_gets_its_own_other_libraries(system, probe, sdk, tmp_path):
     build_library(tmp_path / "lib/libamdhip64.so.6", "rocm", code=OPENER)
     build_library(tmp_path / "lib/libother.so.6", "rocm")
     for caller, copy in [("libamdhip64.so", "rocm"), ("libcudnn.so", "pinned")]:
-        command = [*launcher(cli, sdk, tmp_path), probe, f"via={caller}", "libother.so.6"]
-        assert report(command).answers == [copy]
+        command = [*system.launcher(sdk, tmp_path), probe, f"via={caller}", "libother.so.6"]
+        assert system.report(command).answers == [copy]
 
 
-def test_a_shell_does_not_get_the_sdks_terminal_or_c_library(cli, tmp_path):
+def test_a_shell_does_not_get_the_sdks_terminal_or_c_library(system, tmp_path):
+    if system.emulator:
+        pytest.skip("the shell is for another processor")
     for name in ["libamdhip64.so.6", "libtinfo.so.6", "libc.so.6"]:
         build_library(tmp_path / "lib" / name, "pinned")
-    maps = run([*launcher(cli, tmp_path), "bash", "-c", "cat /proc/$$/maps; true"]).stdout
+    maps = system.run([*system.launcher(tmp_path), "bash", "-c", "cat /proc/$$/maps; true"]).stdout
     assert "libgpu_runfiles.so" in maps
     assert str(tmp_path) not in maps
 
 
-def test_an_unrelated_library_keeps_its_runpath_and_its_errors(ask, probe, tmp_path):
+def test_an_unrelated_library_keeps_its_runpath_and_its_errors(system, ask, probe, tmp_path):
     build_library(tmp_path / "plugins/libplugin.so", "plugin")
     flags = ["-Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins"]
     user = build_library(tmp_path / "libuser.so", "user", code=OPENER, flags=flags)
     steps = ["libplugin.so", f"via={user}", "libplugin.so", "libabsent.so", "x" * 6000]
     answers = ask(*steps).answers
-    assert answers == report([probe, *steps]).answers
+    assert answers == system.report([probe, *steps]).answers
     assert answers[1] == "plugin"
 
 
@@ -221,37 +250,38 @@ def test_trace_shows_redirections_and_refusals(ask, sdk, probe, value):
     assert got.stderr.splitlines() == (lines if value == "1" else [])
 
 
-def test_threads_with_small_stacks_each_get_their_own_answer(cli, tmp_path):
-    source = r"""
-    #include <dlfcn.h>
-    #include <pthread.h>
-    #include <stdlib.h>
-    #include <string.h>
-    static void *work(void *name) {
-      for (int round = 0; round < 300; round++) {
-        void *handle = dlopen(name, RTLD_NOW);
-        const char *(*which_copy)(void) = handle ? dlsym(handle, "which_copy") : NULL;
-        if (!strstr(handle ? which_copy() : dlerror(), name)) exit(1);
-        if (!handle != !strncmp(name, "libcu", 5)) exit(2);
-        if (handle) dlclose(handle);
-      }
-      return NULL;
+def test_64_threads_and_their_forks_each_get_their_own_answer(system, host, tmp_path):
+    stems, expected = ROCM_STEMS.split()[:8], {}
+    for stem in stems:
+        build_library(tmp_path / f"sdk/lib/{stem}.so.1", stem)
+        decoy = build_library(tmp_path / f"host/{stem}.so", "host")
+        expected |= {decoy.name: stem, str(decoy): stem}
+    expected |= {name: f"refused {name}" for name in UNPINNED}
+    expected |= {"libcuda.so.1": "host", STRANGERS[0]: "host"}
+    build_library(tmp_path / "sdk/lib/librocrand.so.1", "late")
+    # Its constructor runs under ld.so's lock, and calls back into the program.
+    code = "void held(void); __attribute__((constructor)) static void start(void) { held(); }"
+    build_library(tmp_path / "sdk/lib/libhipfft.so.0", "holder", code=code)
+    source = (Path(systems.__file__).with_name("racing_loads.c")).read_text()
+    # qemu itself can deadlock in the child of a process whose other threads are running.
+    forks = 0 if system.emulator else 10
+    program = build_program(tmp_path / "racing", source, flags=["-rdynamic", f"-DFORKS={forks}"])
+
+    command = [*system.launcher(tmp_path / "sdk"), program, "libhipfft.so", "librocrand.so"]
+    result = system.run([*command, *expected], env={"LD_LIBRARY_PATH": f"{tmp_path}/host:{host}"})
+    answers = {}
+    for line in result.stdout.splitlines():
+        stage, name, answer = line.split("\t")
+        answer = answer.removeprefix("/gpu_runfiles ").partition(":")[0]
+        answers.setdefault(stage, set()).add((name, answer))
+    in_threads, in_children = set(expected.items()), {*expected.items(), ("librocrand.so", "late")}
+    assert answers == {
+        "threads that load and unload": in_threads,
+        "child of a quiet parent": in_children,
+        "child during a constructor": in_children,
+        "threads during forks": in_threads,
+        **({"child during requests": in_children} if forks else {}),
     }
-    int main(int count, char **names) {
-      pthread_t threads[16];
-      pthread_attr_t small;
-      pthread_attr_init(&small);
-      pthread_attr_setstacksize(&small, 65536);
-      for (int i = 1; i < count; i++) {
-        if (pthread_create(threads + i, &small, work, names[i])) return 3;
-      }
-      for (int i = 1; i < count; i++) pthread_join(threads[i], NULL);
-    }"""
-    pinned = [f"{stem}.so" for stem in ROCM_STEMS.split()[:6]]
-    for name in pinned:
-        build_library(tmp_path / f"sdk/lib/{name}.1", name)
-    program = build_program(tmp_path / "threads", source)
-    run([*launcher(cli, tmp_path / "sdk"), program, *pinned, "libcufft.so", "libcublas.so"])
 
 
 def build_runtime(path: Path, copy: str, version: str, needs=()) -> None:
@@ -268,7 +298,7 @@ def build_runtime(path: Path, copy: str, version: str, needs=()) -> None:
     [("10", True, "pinned"), ("9", True, "host"), ("8", True, "host"), ("10", False, "host")],
 )
 def test_the_newest_cxx_runtime_that_can_run_serves_all(
-    cli, probe, tmp_path, version, runs_here, winner
+    system, probe, tmp_path, version, runs_here, winner
 ):
     needs = []
     if not runs_here:
@@ -281,32 +311,37 @@ def test_the_newest_cxx_runtime_that_can_run_serves_all(
     flags = ["-Wl,--disable-new-dtags,-rpath,$ORIGIN"]
     build_library(tmp_path / "sdk/lib/libamdhip64.so.6", "pinned", code=OPENER, flags=flags)
     for via in [], ["via=libamdhip64.so"]:
-        command = [*launcher(cli, tmp_path / "sdk"), probe, *via, "libstdc++.so.6"]
-        assert report(command, env={"LD_LIBRARY_PATH": tmp_path / "host/lib"}).answers == [winner]
+        command = [*system.launcher(tmp_path / "sdk"), probe, *via, "libstdc++.so.6"]
+        assert system.report(command, env={"LD_LIBRARY_PATH": tmp_path / "host/lib"}).answers == [
+            winner
+        ]
 
 
-def test_the_hosts_cxx_runtime_is_found_without_a_search_path(cli, probe, tmp_path):
+def test_the_hosts_cxx_runtime_is_found_without_a_search_path(system, probe, tmp_path):
     env = {"LD_LIBRARY_PATH": ""}
-    hosts = report([probe, "libstdc++.so.6"], env=env).mapped
+    hosts = system.report([probe, "libstdc++.so.6"], env=env).mapped
     if not any("libstdc++" in path.name for path in hosts):
         pytest.skip("this machine has no libstdc++")
     older = tmp_path / "sdk/lib/libstdc++.so.6"
     build_runtime(older, "pinned", "3")
     flags = ["-Wl,-rpath,$ORIGIN"]
     build_library(older.with_name("libamdhip64.so.6"), "pinned", needs=[older], flags=flags)
-    got = report([*launcher(cli, tmp_path / "sdk"), probe, "libamdhip64.so"], env=env)
+    got = system.report([*system.launcher(tmp_path / "sdk"), probe, "libamdhip64.so"], env=env)
     assert hosts <= got.mapped
     assert older not in got.mapped
 
 
 @pytest.mark.parametrize("how", ["preloaded", "linked"])
 @pytest.mark.parametrize("runtime", ["asan", "tsan", "lsan", "large"])
-def test_libraries_with_static_tls_start(ask, probe, tmp_path, runtime, how):
+def test_libraries_with_static_tls_start(request, system, ask, probe, tmp_path, runtime, how):
     if runtime == "large":
+        expect_failure_on_glibc_2_17(request, system, "no tunable reserves static TLS")
         code = """__thread char room[300000] __attribute__((tls_model("initial-exec")));
             char *use(void) { return room; }"""
         library = build_library(tmp_path / "liblarge.so", "large", code=code)
         flags = [library, f"-Wl,-rpath,{tmp_path}"]
+    elif system.name != "here":
+        pytest.skip("the compiler's sanitizers are built for this machine")
     else:
         library = Path(run(["cc", f"-print-file-name=lib{runtime}.so"]).stdout.strip()).resolve()
         flags = ["-fsanitize=" + {"asan": "address", "tsan": "thread", "lsan": "leak"}[runtime]]
@@ -315,7 +350,7 @@ def test_libraries_with_static_tls_start(ask, probe, tmp_path, runtime, how):
     program = build_program(tmp_path / "program", flags=flags) if how == "linked" else probe
     env = {"LD_PRELOAD": library} if how == "preloaded" else {}
     try:
-        run([program], env=env)
+        system.run([program], env=env)
     except AssertionError:
         pytest.skip(f"lib{runtime} can't run on this kernel")
     got = ask("libcudart.so", "libnccl.so.2", program=program, **env)
@@ -324,10 +359,9 @@ def test_libraries_with_static_tls_start(ask, probe, tmp_path, runtime, how):
     assert "refused" in got.answers[1]
 
 
-def test_the_loader_exports_two_hooks_and_needs_nothing(python):
-    (path,) = python.parents[1].glob("lib/*/site-packages/gpu_runfiles/libgpu_runfiles.so")
-    with path.open("rb") as file:
+def test_the_loader_exports_two_hooks_and_needs_nothing(system):
+    with system.loader.open("rb") as file:
         symbols = {one.name for one in ELFFile(file).get_section_by_name(".dynsym").iter_symbols()}
     # Any hook that sees symbols would slow down calls between libraries.
     assert symbols == {"", "la_version", "la_objsearch"}
-    assert elf.read(os.fspath(path)).needed == ()
+    assert elf.read(os.fspath(system.loader)).needed == ()
