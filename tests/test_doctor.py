@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from gpu_runfiles._launch import host
+from support import systems
 from support.commands import run
 from support.fake_driver import build_driver, with_amd_gpus
 from support.libraries import build_library, write_files
@@ -84,7 +86,7 @@ def test_reports_libraries_exports_driver_and_devices(cli, doctor, sdk, tmp_path
         "name": "Fake 11",
         "architecture": "sm_89",
     }
-    assert {finding["code"] for finding in report["findings"]} <= {"host-copy"}
+    assert {finding["code"] for finding in report["findings"]} <= {"host-copy", "slow-calls"}
 
     text = run([cli, "doctor", "--sdk", sdk], env=env).stdout
     lines = [" ".join(line.split()) for line in text.splitlines()]
@@ -189,6 +191,26 @@ def test_names_a_glibc_that_is_too_old(doctor, sdk, tmp_path):
     report = doctor(sdk, fails=True)
     assert errors(report) == ["glibc-too-old"]
     assert "needs glibc 2.99" in found(report, "glibc-too-old", "error")[0]
+
+
+@pytest.mark.parametrize("name", systems.NAMES)
+def test_warns_of_a_glibc_that_makes_calls_slow(python, tmp_path, monkeypatch, name):
+    system = systems.set_up(name, python, tmp_path)
+    monkeypatch.setenv("PATH", system.search_path)
+    build_library(tmp_path / "sdk/lib/libcudart.so.13", "sdk")
+
+    def warnings(**env):
+        result = system.run([system.cli, "doctor", "--json", "--sdk", tmp_path / "sdk"], env=env)
+        return found(json.loads(result.stdout), "slow-calls", "warning")
+
+    # The 2.28 is Red Hat's, which is as fast as 2.35.
+    if name.endswith("-2.17"):
+        (warning,) = warnings()
+        assert "glibc 2.17" in warning
+        assert "LD_BIND_NOW=1" in warning
+        assert not warnings(LD_BIND_NOW=1)
+    elif name != "here" or host.glibc_version() >= [2, 35]:
+        assert not warnings()
 
 
 def test_names_a_driver_that_is_too_old(doctor, sdk, tmp_path):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 
 from gpu_runfiles import _child
-from gpu_runfiles._doctor import amd, copies, exports, loading, needs, nvidia, text
+from gpu_runfiles._doctor import amd, calls, copies, exports, loading, needs, nvidia, text
 from gpu_runfiles._doctor.program import Program
 from gpu_runfiles._doctor.report import SEVERITIES, Device, Driver, Finding, Library, Report
 from gpu_runfiles._errors import UserError
@@ -45,6 +45,7 @@ def _examine(program: Program, inherited: Mapping[str, str]) -> Report:
         *needed.findings,
         *loading.findings(program, outcomes, needed.unmet, glibc_is_too_old=glibc is not None),
         *copies.findings(program),
+        *(calls.findings(program.setting.loader, launched) if launched else []),
         *about_machine,
     ]
     return Report(
