@@ -326,7 +326,7 @@ def test_what_cannot_be_released_fails_the_build(workspace, flags, data, message
     assert "packer.py" not in output
 
 
-def test_another_machine_on_another_day_builds_the_same_bytes(
+def test_another_user_in_another_place_builds_the_same_bytes(
     workspace, built, flags, repository_cache, tmp_path
 ):
     def digests(folder: Path) -> list[str]:
@@ -334,6 +334,7 @@ def test_another_machine_on_another_day_builds_the_same_bytes(
 
     workspace.bazel("shutdown")
     with new_workspace(tmp_path, repository_cache) as other:
+        other.before = ["unshare", "--map-user=65534", "--map-group=65534"]
         skipped = shutil.ignore_patterns("bazel-*")
         shutil.copytree(workspace.folder, other.folder, True, skipped, dirs_exist_ok=True)
         for path in (*(other.folder / "p").iterdir(), *(other.folder / "docs/sdk/lib").iterdir()):

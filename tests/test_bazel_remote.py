@@ -12,6 +12,7 @@ from support.bazel import Workspace, new_workspace
 from support.commands import REPOSITORY
 from support.fake_driver import build_driver
 from support.libraries import build_library
+from support.packages import sha256
 from toolbox import cache
 
 CUDART = "nvidia-cuda-runtime==13.0.96"
@@ -34,6 +35,9 @@ gpu_py_test(
     name = "unprefixed", srcs = ["report.py"], main = "report.py",
     exec_properties = {{"Pool": "gpu"}},
 )
+gpu_py_binary(name = "both", srcs = ["report.py"], main = "report.py", sdks = ["@cuda"],
+              deps = {wheels})
+gpu_release(name = "dist", binary = ":both")
 """
 
 REPORT_PY = """
@@ -62,10 +66,11 @@ def write_tests(workspace: Workspace, *requirements: str, module: Path = REPOSIT
     source = {"kind": "pypi", "packages": requirements}
     workspace.lock(json.dumps({"sdks": {"cuda": {"sources": [source]}}}))
     wheels = wheel_repositories.unpacked(*requirements).values()
-    wheel_repositories.declare(workspace, wheels)
+    wheel_repositories.declare(
+        workspace, wheels, more='gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu, "cuda")\n'
+    )
     text = (workspace.folder / "MODULE.bazel").read_text().replace(str(REPOSITORY), str(module))
-    sdks = 'gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu, "cuda")\n'
-    workspace.write({"MODULE.bazel": text + sdks})
+    workspace.write({"MODULE.bazel": text})
     workspace.package(
         "p", BUILD.format(wheels=wheel_repositories.deps(wheels)), report_py=REPORT_PY
     )
@@ -191,3 +196,16 @@ def test_tests_are_built_and_run_by_workers_that_cannot_see_the_client(
 @pytest.mark.large
 def test_properties_without_the_test_prefix_send_the_plan_to_gpu_workers_too(workspace, farm):
     assert ("GpuPlan", "gpu") in pools(logged(workspace, "build", "//p:unprefixed", *farm.flags))
+
+
+@pytest.mark.large
+def test_workers_write_the_same_release_as_this_machine(workspace, farm):
+    def digests() -> list[str]:
+        return [sha256(workspace.built(f"p/dist.{ending}")) for ending in ("tar", "cdx.json")]
+
+    log = logged(workspace, "build", "//p:dist", *farm.flags, "--remote_download_toplevel")
+    assert ("GpuReleaseWhole", "cpu") in pools(log)
+    remote = digests()
+    workspace.bazel("clean")
+    workspace.bazel("build", "//p:dist")
+    assert digests() == remote

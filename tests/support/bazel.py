@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +37,8 @@ package(default_visibility = ["//visibility:public"])
 class Workspace:
     folder: Path
     output_base: Path
+    #: The words that go before each Bazel command.
+    before: Sequence[str] = ()
 
     def write(self, files: dict[str, str]) -> None:
         write_files(self.folder, {name: textwrap.dedent(text) for name, text in files.items()})
@@ -63,7 +65,8 @@ class Workspace:
 
     def bazel(self, *arguments: object, **options):
         options.setdefault("cwd", self.folder)
-        return run([*BAZEL, f"--output_base={self.output_base}", *arguments], **options)
+        command = [*self.before, *BAZEL, f"--output_base={self.output_base}", *arguments]
+        return run(command, **options)
 
     @contextlib.contextmanager
     def configured(self, lines: str) -> Iterator[None]:
