@@ -142,13 +142,15 @@ def _prefix(name: str, spec: str, machine: str) -> Path:
             platforms=[platform, "noarch"],
             virtual_packages=assumed,
         )
+        # The launcher would take its Python's C++ runtime for the host's, in place of the decoy.
+        records = [record for record in records if record.name.normalized != "libstdcxx"]
         await rattler.install(
             records, path, cache_dir=downloads, platform=platform, show_progress=False
         )
         shutil.rmtree(downloads)
 
     title = f"{spec} for {machine} from conda-forge"
-    return cache.folder(name, title, title, lambda path: asyncio.run(install(path)))
+    return cache.folder(f"{name}-{machine}", spec, title, lambda path: asyncio.run(install(path)))
 
 
 def _qemu() -> Path:
