@@ -69,8 +69,8 @@ def _own_sites() -> list[str]:
 
 def _files(folder: str) -> Iterator[tuple[str, str]]:
     for parent, children, file_names in os.walk(folder):
-        children[:] = [child for child in children if child != "__pycache__"]
-        for file_name in file_names:
+        children[:] = sorted(child for child in children if child != "__pycache__")
+        for file_name in sorted(file_names):
             path = os.path.join(parent, file_name)
             # A link that leads nowhere must be neither read nor exported.
             if not file_name.endswith((".py", ".pyi")) and os.path.isfile(path):

@@ -15,14 +15,16 @@ if TYPE_CHECKING:
     from gpu_runfiles._table import Row
 
 
-def rows(vendored: Sequence[RuntimeLibrary], environment: Mapping[str, str]) -> Iterator[Row]:
+def rows(
+    vendored: Sequence[RuntimeLibrary], program: str, environment: Mapping[str, str]
+) -> Iterator[Row]:
     """The first copy loaded serves the whole process, so it has to be the newest that can run."""
     for library in vendored:
         soname = library["soname"]
         # conda's Python has a runtime of its own, which its extension modules ask for.
-        interpreters = os.path.join(sys.base_prefix, "lib", soname)
-        candidates = [*filter(os.path.isfile, [interpreters]), *host.copies(soname, environment)]
-        hosts = candidates[0] if candidates else None
+        hosts: str | None = os.path.join(sys.base_prefix, "lib", soname)
+        if not (hosts and os.path.isfile(hosts) and _may_run_on_this_python(program)):
+            hosts = next(host.copies(soname, environment), None)
         runs_here = library["glibc"] <= host.glibc_version()
         if runs_here and not (hosts and _defines(hosts, library["newest_versions"])):
             yield "private", soname, library["runfile"], "*"
@@ -30,6 +32,11 @@ def rows(vendored: Sequence[RuntimeLibrary], environment: Mapping[str, str]) -> 
             # Left alone, the SDK's libraries would find its copy through their RUNPATH.
             for scope in library["scopes"]:
                 yield "private", soname, hosts or library["runfile"], scope
+
+
+def _may_run_on_this_python(program: str) -> bool:
+    with open(program, "rb") as file:
+        return file.read(2) == b"#!" or os.path.samefile(program, sys.executable)
 
 
 def _defines(path: str, versions: Sequence[str]) -> bool:

@@ -52,7 +52,7 @@ def build(setting: Setting, program: str, inherited: Mapping[str, str]) -> dict[
     _offer_sitecustomize(environment, wanted=bool(plan["exports"]))
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
-        *cxx_runtime.rows(plan["cxx_runtime"], environment),
+        *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
         *(("driver-folder", folder) for folder in driver_folders.values()),
     ]
     loader.install(environment, setting.loader, [*machine_rows, *setting.rows])
