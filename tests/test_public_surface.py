@@ -101,7 +101,7 @@ PLUMBING = {
     "//third_party:linux-x86_64",
 }
 
-LOADABLE = {"defs.bzl", "extensions.bzl", "third_party/wheels/extension.bzl"}
+LOADABLE = {"defs.bzl", "extensions.bzl"}
 
 
 def public(names) -> set[str]:
