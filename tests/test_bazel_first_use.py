@@ -90,6 +90,8 @@ def test_an_outsider_locks_a_wheel_and_runs_on_it(tmp_path):
         assert "gpu.lock.json doesn't exist. Run: bazel run @gpu_runfiles//:cli" in before_lock
 
         cli = ["run", "@gpu_runfiles//:cli", "--"]
+        unlocked = workspace.bazel(*cli, "lock", "--check", fails=True).stderr
+        assert "Run: bazel run @gpu_runfiles//:cli -- lock gpu.yaml" in unlocked
         workspace.bazel(*cli, "lock", "../gpu.yaml", cwd=workspace.folder / "hello")
         output = workspace.bazel("run", "//hello").stdout
         root = workspace.repository("cuda.linux-x86_64")

@@ -51,7 +51,9 @@ class _Locker:
     def _out_of_date(self, reason: str) -> UserError:
         state = f"is out of date: {reason}" if self._lock_file.exists() else "doesn't exist"
         flags = "" if self._with_urls else " --no-urls"
-        return UserError(f"{self._lock_file} {state}. Run: gpu-runfiles lock {self._file}{flags}")
+        under_bazel = "BUILD_WORKING_DIRECTORY" in os.environ
+        command = "bazel run @gpu_runfiles//:cli --" if under_bazel else "gpu-runfiles"
+        return UserError(f"{self._lock_file} {state}. Run: {command} lock {self._file}{flags}")
 
     def _sdk(self, sdk: Sdk) -> Json:
         platforms = {each.name: self._platform(sdk, each) for each in self._wishes.platforms}
