@@ -69,8 +69,8 @@ def write_tests(workspace: Workspace, *requirements: str, module: Path = REPOSIT
     wheel_repositories.declare(
         workspace, wheels, more='gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu, "cuda")\n'
     )
-    text = (workspace.folder / "MODULE.bazel").read_text().replace(str(REPOSITORY), str(module))
-    workspace.write({"MODULE.bazel": text})
+    text = (workspace.folder / "MODULE.bazel").read_text()
+    workspace.write({"MODULE.bazel": text.replace(f'"{REPOSITORY}"', f'"{module}"')})
     workspace.package(
         "p", BUILD.format(wheels=wheel_repositories.deps(wheels)), report_py=REPORT_PY
     )

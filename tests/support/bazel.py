@@ -1,17 +1,19 @@
 """Workspaces that use the module as an outsider would."""
 
 import contextlib
+import functools
 import json
 import os
 import shlex
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from support.commands import REPOSITORY, run
 from support.libraries import write_files
+from toolbox import conda
 
 BAZEL = shlex.split(os.environ.get("TEST_BAZEL", "")) or [str(REPOSITORY / "tools/bazel")]
 
@@ -32,6 +34,9 @@ load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
 package(default_visibility = ["//visibility:public"])
 """
 
+# Given this, tools/bazel doesn't spend half a second of each command on finding it out.
+_conda_mirror = functools.cache(conda.mirror)
+
 
 @dataclass
 class Workspace:
@@ -39,6 +44,7 @@ class Workspace:
     output_base: Path
     #: The words that go before each Bazel command.
     before: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
 
     def write(self, files: dict[str, str]) -> None:
         write_files(self.folder, {name: textwrap.dedent(text) for name, text in files.items()})
@@ -65,6 +71,7 @@ class Workspace:
 
     def bazel(self, *arguments: object, **options):
         options.setdefault("cwd", self.folder)
+        options["env"] = {**self.env, **(options.get("env") or {})}
         command = [*self.before, *BAZEL, f"--output_base={self.output_base}", *arguments]
         return run(command, **options)
 
@@ -97,8 +104,13 @@ class Workspace:
 @contextlib.contextmanager
 def new_workspace(parent: Path, repository_cache: Path | None = None) -> Iterator[Workspace]:
     """Yields a workspace with a server of its own, which is stopped afterwards."""
-    workspace = Workspace(parent / "workspace", parent / "output_base")
-    flags = ["common --noshow_progress --nolegacy_external_runfiles", "test --test_output=errors"]
+    workspace = Workspace(parent / "workspace", parent / "output_base", env=_conda_mirror())
+    flags = [
+        # These servers are gone before the optimizing compiler has paid for itself.
+        "startup --host_jvm_args=-XX:TieredStopAtLevel=1",
+        "common --noshow_progress --nolegacy_external_runfiles",
+        "test --test_output=errors",
+    ]
     if repository_cache:
         flags.append(f"common --repository_cache={repository_cache}")
     workspace.write({"MODULE.bazel": MODULE, "BUILD.bazel": "", ".bazelrc": "\n".join(flags)})
