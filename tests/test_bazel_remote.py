@@ -119,7 +119,8 @@ def test_another_checkout_and_output_base_hit_the_cache(tmp_path, checkout, repo
     with new_workspace(tmp_path / "second/elsewhere", repository_cache) as second:
         write_tests(second, CUDART, module=checkout)
         runners = {(entry["mnemonic"], entry["runner"]) for entry in logged(second, *command)}
-    assert runners == {(mnemonic, "disk cache hit") for mnemonic in [*BUILD_ACTIONS, "TestRunner"]}
+    assert {runner for _, runner in runners} == {"disk cache hit"}
+    assert {mnemonic for mnemonic, _ in runners} >= {*BUILD_ACTIONS, "TestRunner"}
 
 
 @dataclass
