@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.bazel import Workspace, new_workspace
-from support.commands import REPOSITORY, run
+from support.commands import REPOSITORY, run, tracked
 from support.server import Site, serve
 
 
@@ -14,11 +14,9 @@ from support.server import Site, serve
 def checkout(tmp_path_factory) -> Path:
     """A copy of what a fresh clone would hold."""
     copy = tmp_path_factory.mktemp("checkout")
-    listing = run(["git", "ls-files", "-co", "--exclude-standard"], cwd=REPOSITORY).stdout
-    for name in listing.splitlines():
-        if (REPOSITORY / name).exists():
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / name, copy / name)
+    for name in tracked():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPOSITORY / name, copy / name)
     return copy
 
 

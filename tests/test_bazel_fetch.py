@@ -13,7 +13,7 @@ from support.commands import REPOSITORY
 from support.libraries import write_files
 from support.packages import publish_conda, publish_wheel
 
-RELEASED_LOCK = (REPOSITORY / "tests/released/format_1/gpu.lock.json").read_text()
+RELEASED_LOCK = (REPOSITORY / "tests/compat/format_1/gpu.lock.json").read_text()
 
 
 def unique() -> bytes:
@@ -163,7 +163,7 @@ def test_an_unusable_lock_is_explained(workspace, lock, message):
 
 @pytest.mark.parametrize("saved", [{}, {"newline": "\r\n", "encoding": "utf-8-sig"}], ids=repr)
 def test_the_released_lock_declares_its_targets(workspace, tmp_path, saved):
-    """Never edit that lock to make this pass: test_lock_released.py says why."""
+    """Never edit that lock to make this pass: compat/test_format_1.py says why."""
     sdks = json.loads(RELEASED_LOCK)["sdks"]
     workspace.use_sdks(*sdks)
     (workspace.folder / "gpu.lock.json").write_text(RELEASED_LOCK, **saved)

@@ -14,7 +14,7 @@ from support.commands import REPOSITORY
 from support.damage import damaged_bytes, damaged_structure
 from support.seeded import seeded
 
-EVERY_KEY = (REPOSITORY / "tests/released/format_1/gpu.yaml").read_text()
+EVERY_KEY = (REPOSITORY / "tests/compat/format_1/gpu.yaml").read_text()
 STRUCTURE = yaml.load(EVERY_KEY, yaml.BaseLoader)
 
 YAML_PIECES = st.sampled_from(

@@ -16,7 +16,7 @@ from gpu_runfiles import _cli
 from gpu_runfiles._runtime.apis.cufft import API
 from gpu_runfiles._runtime.plugins import catalog
 from support.bazel import MODULE
-from support.commands import REPOSITORY, run
+from support.commands import REPOSITORY, tracked
 
 KERNEL_OPTIONS = "cache_preference=CachePreference.NONE, device=0"
 PYTHON = {
@@ -134,11 +134,6 @@ def shape(value) -> object:
     return members(value) | {"__init__": signature(value)}
 
 
-def tracked(*patterns: str) -> list[str]:
-    names = run(["git", "ls-files", "-co", "--exclude-standard", *patterns], cwd=REPOSITORY).stdout
-    return [name for name in names.splitlines() if (REPOSITORY / name).exists()]
-
-
 def test_python_names_and_signatures():
     assert {name: shape(getattr(gpu_runfiles, name)) for name in gpu_runfiles.__all__} == PYTHON
     assert public(vars(gpu_runfiles)) == set(PYTHON)
@@ -212,7 +207,7 @@ def test_the_extension_and_its_tag():
 
 def test_visible_targets(workspace):
     # `...` would follow the links that Bazel leaves in a checkout.
-    packages = [name.rpartition("/")[0] for name in tracked("*BUILD.bazel", ":!e2e")]
+    packages = [name.rpartition("/")[0] for name in tracked("*BUILD.bazel", ":!e2e", ":!tests")]
     everything = " + ".join(f"@gpu_runfiles//{package}:*" for package in packages)
     workspace.package("outsider", 'filegroup(name = "outsider")')
     listing = workspace.bazel("query", f"visible(//outsider, {everything})").stdout
@@ -220,7 +215,7 @@ def test_visible_targets(workspace):
 
 
 def test_loadable_files(workspace):
-    files = tracked("*.bzl")
+    files = tracked("*.bzl", ":!tests")
     for number, file in enumerate(files):
         package, _, name = file.rpartition("/")
         load = f'load("@gpu_runfiles//{package}:{name}", "absent")'

@@ -39,3 +39,9 @@ def refusal(command: Sequence[object], **options) -> str:
     message = run(command, fails=True, **options).stderr
     assert "Traceback" not in message, message
     return message
+
+
+def tracked(*patterns: str) -> list[str]:
+    """Returns the files that a commit of the working tree would hold."""
+    names = run(["git", "ls-files", "-co", "--exclude-standard", *patterns], cwd=REPOSITORY).stdout
+    return [name for name in names.splitlines() if (REPOSITORY / name).exists()]

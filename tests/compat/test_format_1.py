@@ -1,6 +1,6 @@
 """Files that a released version wrote must open for ever.
 
-Never edit what is under tests/released, not even to make a test pass: users have files like these,
+Never edit what is under tests/compat, not even to make a test pass: users have files like these,
 and nobody can edit theirs. A new format gets a new folder. test_bazel_fetch.py gives them to Bazel.
 """
 
@@ -14,7 +14,7 @@ from support.commands import REPOSITORY
 from support.locker import new_locker
 from support.packages import sha256
 
-RELEASED = REPOSITORY / "tests/released/format_1"
+RELEASED = REPOSITORY / "tests/compat/format_1"
 
 
 @pytest.fixture

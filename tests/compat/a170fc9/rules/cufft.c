@@ -1,0 +1,1 @@
+int built_here(void) { return 7; }
