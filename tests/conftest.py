@@ -67,3 +67,14 @@ def roots_outside_the_users_cache(request, monkeypatch, tmp_path_factory) -> Non
     """`run` and `doctor` keep the root of a set of wheels in the cache folder."""
     if "cli" in request.fixturenames:
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items) -> None:
+    """Puts each test in one suite, before -m chooses among them."""
+    for item in items:
+        folder = item.path.parent.name
+        if folder == "large" or item.get_closest_marker("large"):
+            item.add_marker("large")
+        elif folder in ("bazel", "starlark") or "workspace" in item.fixturenames:
+            item.add_marker("bazel")

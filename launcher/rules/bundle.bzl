@@ -1,6 +1,6 @@
 """Packs the launcher into one file."""
 
-visibility("private")
+visibility("//...")
 
 def _bundle(ctx):
     output = ctx.actions.declare_file(ctx.label.name + ".zip")

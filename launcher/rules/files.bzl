@@ -2,7 +2,7 @@
 
 load("//third_party:text.bzl", "is_shared_library")
 
-visibility("private")
+visibility("//...")
 
 SdkInfo = provider(
     doc = "An SDK's files, sorted once however many programs use it.",

@@ -1,6 +1,6 @@
 """A flag for `config_setting` to read. Skylib's would cost every user one more dependency."""
 
-visibility("//")
+visibility("//...")
 
 def _flag(_ctx):
     return []

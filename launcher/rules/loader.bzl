@@ -9,7 +9,7 @@ load("@rules_cc//cc:action_names.bzl", "ACTION_NAMES")
 load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain", "use_cc_toolchain")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 
-visibility("//launcher/...")
+visibility("//...")
 
 _KEPT = ("--target", "-target", "-B", "-fuse-ld=", "--ld-path=", "--gcc-toolchain=")
 _TAKES_A_VALUE = ("--target", "-target", "-B")

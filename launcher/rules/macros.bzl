@@ -1,6 +1,6 @@
 """Checks a macro's attributes, and shares them among the targets that it declares."""
 
-visibility("//")
+visibility("//...")
 
 _LINUX = Label(":_linux")
 _LINUX_UNLESS_SKIPPED = Label(":_linux_unless_skipped")

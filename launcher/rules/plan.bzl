@@ -3,7 +3,7 @@
 load("//third_party:text.bzl", "is_shared_library")
 load(":files.bzl", "SdkInfo", "runfile_name", "title")
 
-visibility("private")
+visibility("//...")
 
 _CODE = ("cuh", "h", "hpp", "py", "pyc", "pyi")
 

@@ -3,7 +3,7 @@
 load(":files.bzl", "runfile_name")
 load(":macros.bzl", "only_on_linux")
 
-visibility("//")
+visibility("//...")
 
 _NOT_TESTS = ("__init__.py", "conftest.py")
 

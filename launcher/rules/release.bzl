@@ -3,7 +3,7 @@
 load("//third_party:text.bzl", "is_shared_library")
 load(":files.bzl", "ProgramInfo", "runfile_name")
 
-visibility("//")
+visibility("//...")
 
 _RECORDS = "/share/gpu_runfiles/"
 _SITE = "/site-packages/"

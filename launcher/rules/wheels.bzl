@@ -2,7 +2,7 @@
 
 load(":files.bzl", "runfile_name")
 
-visibility("private")
+visibility("//...")
 
 _NVIDIA = "/site-packages/nvidia/"
 

@@ -6,7 +6,7 @@ load(":files.bzl", "ProgramInfo", "SdkInfo", "runfile_name", "sdk_aspect", "titl
 load(":plan.bzl", "plan")
 load(":wheels.bzl", "cuda_root")
 
-visibility("//")
+visibility("//...")
 
 _PYTHON = Label("@rules_python//python:toolchain_type")
 

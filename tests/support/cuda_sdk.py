@@ -40,5 +40,5 @@ def build_fake(name: str, folder: Path, *flags: object) -> Path:
     path = folder / SONAMES[name]
     includes = [f"-isystem{each}" for each in folders("include")]
     command = ["cc", "-shared", "-fPIC", "-Wall", "-Werror", f"-Wl,-soname,{path.name}", *includes]
-    run([*command, "-o", path, REPOSITORY / "tests/fakes" / source, *flags, "-lm"])
+    run([*command, "-o", path, REPOSITORY / "tests/support/fakes" / source, *flags, "-lm"])
     return path

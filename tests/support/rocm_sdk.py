@@ -17,7 +17,7 @@ _PACKAGES = (
     "librocfft-dev",
     "librocrand-dev",
 )
-_FAKES = REPOSITORY / "tests/fakes"
+_FAKES = REPOSITORY / "tests/support/fakes"
 _LIBRARIES = ("hiprtc", "rocblas", "hipblaslt", "MIOpen", "rocfft", "rocrand")
 
 #: HIP's headers serve NVIDIA's platform too, and want to be told which.

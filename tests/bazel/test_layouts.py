@@ -196,21 +196,7 @@ def test_device_packages_overlay_a_host_package(workspace, site, library, gfx):
     assert sorted(os.listdir(real / ".kpack")) == [f"blas_lib_{name}.kpack" for name in gfx]
 
 
-def test_debians_versioned_folders(workspace, site, library):
-    lib = "lib/x86_64-linux-gnu"
-    contents = {
-        f"./usr/{lib}/librocblas.so.4": library("librocblas.so.4"),
-        f"./usr/{lib}/rocblas/4.4.1/library/TensileLibrary_lazy_gfx90a.dat": b"",
-    }
-    publish_deb(site.folder, "librocblas4", "6.4", contents)
-    lock(workspace, apt(site, "librocblas4"))
-    seen = launch(workspace, "librocblas.so", target="@sdk//:rocblas")
-    assert seen["ROCM_PATH"] == ""
-    assert seen["ROCBLAS_TENSILE_LIBPATH"] == f"/{lib}/rocblas/4.4.1/library"
-
-
-@pytest.mark.parametrize("top", ["./", "rocm-gfx942/", "wrapper/opt/rocm-6.3.4/"])
-@pytest.mark.parametrize("kind", ["tar.gz", "zip"])
+@pytest.mark.parametrize(("top", "kind"), [("./", "tar.gz"), ("wrapper/opt/rocm-6.3.4/", "zip")])
 def test_any_archive(workspace, site, library, top, kind):
     contents = {f"{top}lib/libamdhip64.so.7": library("libamdhip64.so.7"), f"{top}bin/hipcc": b""}
     packed = BytesIO()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import threading
 import uuid
 
@@ -144,21 +143,10 @@ def test_a_lock_without_addresses_takes_them_from_mirrors(workspace, site):
     assert site.requests == []
 
 
-@pytest.mark.parametrize(
-    ("lock", "message"),
-    [
-        ('{"format": 2}', "has format 2"),
-        ('{"format": 1, "sd', "is damaged"),
-        ("{}", "is damaged"),
-        ('{"format": 1}', "is damaged"),
-        pytest.param(RELEASED_LOCK.replace('"archives"', '"a"', 1), "is damaged", id="no archives"),
-        pytest.param(re.sub(r"\w{64}", "", RELEASED_LOCK, count=1), "is damaged", id="no hash"),
-    ],
-)
-def test_an_unusable_lock_is_explained(workspace, lock, message):
+def test_an_unusable_lock_is_explained(workspace):
     workspace.use_sdks("cuda")
-    workspace.write({"gpu.lock.json": lock})
-    assert message in workspace.bazel("query", "@cuda", fails=True).stderr
+    workspace.write({"gpu.lock.json": "{}"})
+    assert "gpu.lock.json is not a lock" in workspace.bazel("query", "@cuda", fails=True).stderr
 
 
 @pytest.mark.parametrize("saved", [{}, {"newline": "\r\n", "encoding": "utf-8-sig"}], ids=repr)

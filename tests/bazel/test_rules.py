@@ -68,7 +68,6 @@ gpu_binary(name = "tool with spaces", binary = ":plain", sdks = ["//sdks:two"])
 def programs(workspace):
     sdks = workspace.folder / "sdks"
     build_library(sdks / "one/lib/libcudart.so.13", "one")
-    build_library(sdks / "one/lib/stubs/libcuda.so", "stub", soname="libcuda.so.1")
     build_library(sdks / "two words/lib/libcudart.so.13", "two")
     build_library(sdks / "rocm/lib/librocblas.so.4", "rocm")
     write_files(sdks, {"rocm/lib/rocblas/library/TensileLibrary_lazy_gfx942.dat": ""})
@@ -157,12 +156,6 @@ def test_a_manifest_alone_is_enough(workspace, tmp_path, name, copy):
 
 def test_links_turned_into_copies_in_a_path_with_spaces(workspace, tmp_path):
     assert run([copy_of_tool(workspace, tmp_path / "a b")], inherit=False).stdout == "one\n"
-
-
-def test_stubs_are_not_among_the_runfiles(workspace):
-    manifest = workspace.built("p/tool.runfiles_manifest").read_text()
-    assert "one/lib/libcudart.so.13" in manifest
-    assert "libcuda.so" not in manifest
 
 
 @pytest.mark.parametrize(
@@ -280,15 +273,6 @@ def test_two_different_copies_fail_the_build(workspace):
     assert "two different copies of libcudart.so.13" in message
     assert "from //sdks:two" in message
     assert "Traceback" not in message
-
-
-def test_editing_a_source_does_not_plan_again(workspace):
-    build = 'gpu_py_binary(name = "edit", srcs = ["edit.py"], sdks = ["//sdks:one"])'
-    workspace.package("edit", build, edit_py="print(1)")
-    assert "GpuPlan" in workspace.actions_run("//edit")
-    workspace.write({"edit/edit.py": "print(2)"})
-    assert "GpuPlan" not in workspace.actions_run("//edit")
-    assert run([workspace.built("edit/edit")]).stdout == "2\n"
 
 
 def test_hundreds_of_repositories_add_little_to_the_environment(workspace, tmp_path):

@@ -12,7 +12,6 @@ from support.commands import run
 from toolbox import debian
 
 pytestmark = [
-    pytest.mark.large,
     pytest.mark.skipif(not debian.is_this_system(), reason="takes Debian's address from apt"),
 ]
 

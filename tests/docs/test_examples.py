@@ -11,9 +11,9 @@ import pytest
 from support import cuda_sdk, manual, wheel_repositories
 from support.bazel import BAZEL, MODULE, Workspace
 from support.commands import run
+from support.frameworks import REQUIREMENTS
 from support.libraries import write_files
 from support.probe import launcher
-from test_bazel_frameworks import REQUIREMENTS
 from toolbox import conda
 
 PACKAGE = """

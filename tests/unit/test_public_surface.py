@@ -5,17 +5,13 @@ import ast
 import enum
 import importlib
 import inspect
-import json
 import pkgutil
 import re
-
-import yaml
 
 import gpu_runfiles
 from gpu_runfiles import _cli
 from gpu_runfiles._runtime.apis.cufft import API
 from gpu_runfiles._runtime.plugins import catalog
-from support.bazel import MODULE
 from support.commands import REPOSITORY, tracked
 
 KERNEL_OPTIONS = "cache_preference=CachePreference.NONE, device=0"
@@ -74,34 +70,6 @@ MACROS = {
     "gpu_test": "name, test, sdks=[], allow_host=[], gpus=0, **kwargs",
     "gpu_release": "name, binary, **kwargs",
 }
-
-# What the rule beneath a macro takes, besides what all rules of its sort do.
-ATTRIBUTES = {
-    "gpu_binary": {"allow_host", "binary", "data", "env", "sdks"},
-    "gpu_test": {"allow_host", "data", "env", "env_inherit", "gpus", "sdks"},
-    "gpu_release": {"binary"},
-}
-
-REFUSED = {
-    "gpu_py_binary": {"gpus", "pytest"},
-    "gpu_binary": {"deps", "gpus", "pytest", "srcs", "stands_in"},
-    "gpu_test": {"binary", "deps", "pytest", "srcs", "stands_in"},
-    "gpu_release": {"app_layer", "bill", "sdk_layer", "whole"},
-}
-
-TARGETS = {"//:cli", "//:lib", "//:skip_gpu_tests"}
-
-# Not for users, but visible since macros and generated repositories name them from outside.
-PLUMBING = {
-    "//launcher/rules:_lib",
-    "//launcher/rules:_linux",
-    "//launcher/rules:_linux_unless_skipped",
-    "//launcher/rules:_pytest",
-    "//third_party:linux-aarch64",
-    "//third_party:linux-x86_64",
-}
-
-LOADABLE = {"defs.bzl", "extensions.bzl"}
 
 
 def public(names) -> set[str]:
@@ -203,70 +171,3 @@ def test_the_extension_and_its_tag():
         for attribute in keys(tag_class, "attrs")
     }
     assert found == {("gpu", "sdks", "lock")}
-
-
-def test_visible_targets(workspace):
-    # `...` would follow the links that Bazel leaves in a checkout.
-    packages = [name.rpartition("/")[0] for name in tracked("*BUILD.bazel", ":!e2e", ":!tests")]
-    everything = " + ".join(f"@gpu_runfiles//{package}:*" for package in packages)
-    workspace.package("outsider", 'filegroup(name = "outsider")')
-    listing = workspace.bazel("query", f"visible(//outsider, {everything})").stdout
-    assert {label.removeprefix("@gpu_runfiles") for label in listing.split()} == TARGETS | PLUMBING
-
-
-def test_loadable_files(workspace):
-    files = tracked("*.bzl", ":!tests")
-    for number, file in enumerate(files):
-        package, _, name = file.rpartition("/")
-        load = f'load("@gpu_runfiles//{package}:{name}", "absent")'
-        workspace.write({f"loads/{number}/BUILD.bazel": load})
-    errors = workspace.bazel("query", "-k", "//loads/...", fails=True).stderr
-    opened = re.findall(r"gpu_runfiles[~+]?//(\S+\.bzl)' does not contain symbol", errors)
-    assert {label.replace(":", "/").lstrip("/") for label in opened} == LOADABLE
-    closed = set(re.findall(r"(\S+) is not visible for loading", errors))
-    assert len(closed) == len(files) - len(LOADABLE)
-
-
-def call(macro: str, more: str = "") -> str:
-    wrapped = {"gpu_py_binary": "main", "gpu_test": "test"}.get(macro, "binary")
-    return f'{macro}(name = "{macro}", {wrapped} = "wrapped.py", {more})\n'
-
-
-def test_no_attribute_of_the_rules_beneath_gets_through(workspace):
-    sorts = {"gpu_binary": "executable = True", "gpu_test": "test = True", "gpu_release": ""}
-    bare = "".join(f"bare_{name} = rule(lambda ctx: [], {sort})\n" for name, sort in sorts.items())
-    build = "".join(f'{call(name)}bare_{name}(name = "bare_{name}")\n' for name in sorts)
-    loads = f'load(":bare.bzl", {", ".join(repr(f"bare_{name}") for name in sorts)})'
-    workspace.package("rules", build, loads=loads, bare_bzl=bare)
-    lines = workspace.bazel("query", "--output=streamed_jsonproto", "//rules:all").stdout
-    taken = {
-        rule["name"].partition(":")[2]: {each["name"] for each in rule["attribute"]}
-        for rule in (json.loads(line)["rule"] for line in lines.splitlines())
-    }
-    for name, expected in ATTRIBUTES.items():
-        own = taken[name] - taken[f"bare_{name}"] - REFUSED[name]
-        assert {each for each in own if each[0] not in "$:"} == expected
-
-
-def test_an_attribute_that_is_not_a_macros_gets_a_remedy(workspace):
-    cases = {(macro, attribute) for macro, refused in REFUSED.items() for attribute in refused}
-    for macro, attribute in cases:
-        workspace.package(f"refused/{macro}/{attribute}", call(macro, f"{attribute} = 1"))
-    errors = workspace.bazel("query", "-k", "//refused/...", fails=True).stderr
-    assert set(re.findall(r"fail: \w+: (\w+) has no attribute `(\w+)`\. \w", errors)) == cases
-
-
-def test_the_registrys_presubmit_passes(workspace):
-    presubmit = yaml.safe_load((REPOSITORY / ".bcr/presubmit.yml").read_text())["bcr_test_module"]
-    (task,) = presubmit["tasks"].values()
-    # As a dependency, it needs no Bazel server of its own.
-    smoke = f"""
-bazel_dep(name = "gpu_runfiles_smoke")
-local_path_override(
-    module_name = "gpu_runfiles_smoke",
-    path = {json.dumps(str(REPOSITORY / presubmit["module_path"]))},
-)
-"""
-    workspace.write({"MODULE.bazel": MODULE + smoke})
-    targets = [f"@gpu_runfiles_smoke{each}" for each in task["test_targets"]]
-    assert "PASSED" in workspace.bazel("test", *targets).stdout

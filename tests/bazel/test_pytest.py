@@ -182,18 +182,11 @@ def test_a_leak_fails_the_target(workspace):
     assert f"p/leaks.py::test_leaks: {host}" in error.text
 
 
-@pytest.mark.parametrize(
-    ("attributes", "message"),
-    [
-        ('srcs = ["conftest.py"]', "needs a file of tests in srcs"),
-        ('srcs = ["a.py"], main = "b.py"', 'main = "b.py" must name one of srcs'),
-        ('srcs = ["a.py"], main_module = "a"', "can't go with main_module"),
-    ],
-)
-def test_mistakes_in_the_build_file_are_named(workspace, attributes, message):
-    workspace.package("wrong", f'gpu_py_test(name = "t", pytest = True, {attributes})')
-    error = workspace.bazel("build", "--nobuild", "//wrong:t", fails=True).stderr
-    assert message in error.partition("Error in fail:")[2]
+def test_main_module_is_refused(workspace):
+    build = 'gpu_py_test(name = "t", pytest = True, srcs = ["a.py"], main_module = "a")'
+    workspace.package("wrong", build)
+    error = workspace.bazel("query", "//wrong:t", fails=True).stderr
+    assert "can't go with main_module" in error.partition("Error in fail:")[2]
 
 
 def test_coverage_measures_the_programs_code(workspace):

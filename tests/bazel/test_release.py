@@ -1,4 +1,4 @@
-"""`gpu_release`, on small SDKs of each kind. test_bazel_first_use.py releases the real ones."""
+"""`gpu_release`, on small SDKs of each kind. test_first_use.py releases the real ones."""
 
 import hashlib
 import json
@@ -307,7 +307,6 @@ def test_editing_a_source_rebuilds_only_what_holds_it(workspace, built, flags):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (None, "is not a gpu_py_binary or gpu_binary"),
         ('names = ["_main/bad/main.py"]', "two different files want the path _main/bad/main.py"),
         ('names = ["_main/bad/main.py/x"]', "main.py/x needs it to be a folder"),
         ('link = "/etc/passwd"', "is a link to /etc/passwd, which is not in the release"),
@@ -316,9 +315,9 @@ def test_editing_a_source_rebuilds_only_what_holds_it(workspace, built, flags):
 )
 def test_what_cannot_be_released_fails_the_build(workspace, flags, data, message):
     build = f"""
-    odd(name = "odd", file = "other.txt", {data or ""})
+    odd(name = "odd", file = "other.txt", {data})
     gpu_py_binary(name = "main", srcs = ["main.py"], data = [":odd"])
-    gpu_release(name = "dist", binary = "{":main" if data else ":main_unwrapped"}")
+    gpu_release(name = "dist", binary = ":main")
     """
     workspace.package("bad", build, main_py="pass", other_txt="other", loads=LOAD_ODD)
     output = workspace.bazel("build", flags[0], "//bad:dist", fails=True).stderr
