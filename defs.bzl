@@ -1,10 +1,15 @@
 """Rules for programs that run on a pinned CUDA or ROCm SDK, and on no other."""
 
 load("@rules_python//python:defs.bzl", "py_binary", "py_test")
+load("//launcher/rules:gpu_sdk.bzl", _gpu_sdk = "gpu_sdk")
 load("//launcher/rules:macros.bzl", "only_on_linux", "refuse", "wrap", "wrap_python")
+load("//launcher/rules:providers.bzl", _GpuSdkInfo = "GpuSdkInfo")
 load("//launcher/rules:pytest.bzl", "with_pytest")
 load("//launcher/rules:release.bzl", _gpu_release = "gpu_release")
 load("//launcher/rules:wrapper.bzl", _gpu_binary = "gpu_binary", _gpu_test = "gpu_test")
+
+GpuSdkInfo = _GpuSdkInfo
+gpu_sdk = _gpu_sdk
 
 def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
     """A `py_binary` that runs on its SDKs.

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 from benchmarks.measure import TORCH, compare, peak_megabytes, seconds
-from gpu_runfiles._release.tar import digest
+from gpu_runfiles._plan.scan import digest
 from support import wheel_repositories
 from support.commands import REPOSITORY, run
 

@@ -14,6 +14,7 @@ from gpu_runfiles._errors import UserError
 from gpu_runfiles._launch import loader
 from gpu_runfiles._launch.environment import Setting
 from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan.scan import Scan
 
 # What rules/wheels.bzl does for Bazel. It gives the reasons.
 _CUDA_WHEEL_FILE = re.compile(r"/site-packages/nvidia/([^/]+)/(.+)")
@@ -25,19 +26,21 @@ def plan(folders: Sequence[str], allow_host: Sequence[str]) -> tuple[Setting, pl
     real = list(dict.fromkeys(map(_existing, folders)))
     sites = [folder for folder in real if _holds_wheels(folder)] if folders else _own_sites()
     sdks = [
-        (folder, {f"sdk{index}/{name}": path for name, path in _files(folder)})
+        trees.Part(
+            {f"sdk{index}/{name}": path for name, path in _files(folder)}, folder, f"sdk{index}"
+        )
         for index, folder in enumerate(real)
         if folder not in sites
     ]
     wheels = {name: path for index, site in enumerate(sites) for name, path in _wheels(index, site)}
     root = _cuda_root(wheels)
-    paths = {name: path for _, files in sdks for name, path in files.items()} | wheels | root
+    paths = {name: path for sdk in sdks for name, path in sdk.files.items()} | wheels | root
 
     loader_path = os.path.join(os.path.dirname(os.path.abspath(__file__)), loader.FILE_NAME)
     if not os.path.exists(loader_path):
         raise UserError(f"{loader_path} is missing. Install the package with pip, which builds it.")
     planned = planner.make_plan(
-        [*trees.sdk_trees(sdks), *trees.wheel_trees(wheels, root)], allow_host, loader_path
+        trees.sort(sdks, [trees.Part(wheels)], [], root), allow_host, loader_path, Scan()
     )
     if not (planned.plan["exports"] or planned.inventory["skipped"]):
         raise UserError(

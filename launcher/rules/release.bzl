@@ -1,11 +1,11 @@
 """Packs a launched program with its runfiles."""
 
 load("//third_party:text.bzl", "is_shared_library")
-load(":files.bzl", "ProgramInfo", "runfile_name")
+load(":files.bzl", "RECORDS", "runfile_name")
+load(":providers.bzl", "LaunchedInfo")
 
 visibility("//...")
 
-_RECORDS = "/share/gpu_runfiles/"
 _SITE = "/site-packages/"
 _MERGED_ROOT = "_cuda_wheels_"
 
@@ -48,10 +48,10 @@ def _marks_a_gpu_wheel(path):
 
 def _sdk_owners(runfiles, sdks):
     """Returns, for each name that belongs in the SDK layer, what it is part of."""
-    listed = {runfile_name(file): title for title, files in sdks.items() for file in files.to_list()}
+    listed = {runfile_name(file): ("tree", scan.label, scan.sdk.root) for scan in sdks for file in scan.sdk.files.to_list()}
 
     # These two also find the SDKs of the launched programs among this one's data.
-    locked = {name.partition(_RECORDS)[0]: None for name, _ in runfiles if _RECORDS in name}
+    locked = {name.partition(RECORDS)[0]: None for name, _ in runfiles if RECORDS in name}
     wheels = {
         name.rpartition(_SITE)[0]: None
         for name, file in runfiles
@@ -65,7 +65,7 @@ def _sdk_owners(runfiles, sdks):
         elif site in wheels and name == runfile_name(file):
             owners[name] = ("wheel", site + _SITE.removesuffix("/"))
         elif name in listed:
-            owners[name] = ("tree", listed[name])
+            owners[name] = listed[name]
         elif site in wheels or repository.startswith(_MERGED_ROOT):
             owners[name] = ("other names", "")
     return owners
@@ -95,12 +95,12 @@ def _pack(ctx, command, output, layers):
 
 def _release(ctx):
     binary = ctx.attr.binary
-    if ProgramInfo not in binary:
+    if LaunchedInfo not in binary:
         fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. Make it one, or wrap it in gpu_binary." % binary.label)
     program = binary[DefaultInfo]
     executable = program.files_to_run.executable
     runfiles = _runfiles(ctx, program)
-    owners = _sdk_owners(runfiles, binary[ProgramInfo].sdks)
+    owners = _sdk_owners(runfiles, [scan for scan in binary[LaunchedInfo].scans.own.to_list() if scan.sdk])
     sdk = _layer(ctx, "sdk", [each for each in runfiles if each[0] in owners], owners, program = executable.basename)
     app = _layer(
         ctx,

@@ -2,8 +2,11 @@
 
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//third_party:text.bzl", "shell_quote")
-load(":files.bzl", "ProgramInfo", "SdkInfo", "runfile_name", "sdk_aspect", "title")
+load(":collect.bzl", "collect", "scans_aspect", "sdks_aspect")
+load(":files.bzl", "runfile_name", "title")
 load(":plan.bzl", "plan")
+load(":providers.bzl", "LaunchedInfo", "ScansInfo")
+load(":scan.bzl", "SCANNER")
 load(":wheels.bzl", "cuda_root")
 
 visibility("//...")
@@ -68,13 +71,23 @@ def _wrapper(ctx):
 
     inner = wrapped[_EnvInfo] if _EnvInfo in wrapped else _EnvInfo(env = {}, inherit = [])
     env = inner.env | _expand_env(ctx, ctx.attr.env, ctx.attr.data)
-    program_runfiles = ctx.runfiles([program]).merge(wrapped[DefaultInfo].default_runfiles)
-    if not ctx.attr.stands_in:
-        program_runfiles = program_runfiles.merge_all(
-            [ctx.runfiles(ctx.files.data)] + [data[DefaultInfo].default_runfiles for data in ctx.attr.data],
-        )
-    wheel_root = cuda_root(ctx, program_runfiles.files.to_list())
-    plan_file, table, inventory = plan(ctx, program, program_runfiles.files, wheel_root.keys(), env, PyRuntimeInfo in wrapped)
+    if LaunchedInfo in wrapped and (ctx.attr.sdks or ctx.attr.allow_host):
+        # buildifier: disable=print
+        print("WARNING: %s: sdks and allow_host do nothing, since %s has a launcher of its own. Give them to that target." % (title(ctx.label), title(wrapped.label)))
+    data = [] if ctx.attr.stands_in else ctx.attr.data
+    program_runfiles = ctx.runfiles([program], transitive_files = depset(transitive = [each[DefaultInfo].files for each in data]))
+    program_runfiles = program_runfiles.merge_all([each[DefaultInfo].default_runfiles for each in [wrapped] + data])
+
+    named = [scan for sdk in ctx.attr.sdks for scan in sdk[ScansInfo].own.to_list()]
+    reached = collect(ctx, [wrapped], data)
+    own, loader = reached.own.to_list(), ctx.attr._loader[ScansInfo].own.to_list()
+    wheel_root = cuda_root(ctx, [file for scan in own if not scan.sdk for file in scan.files.to_list()])
+    plan_file, table, inventory = plan(
+        ctx,
+        {"borrowed": reached.borrowed.to_list(), "loader": loader, "own": own, "sdks": named},
+        wheel_root.keys(),
+        {"env": env, "gpus": getattr(ctx.attr, "gpus", None), "is_python": PyRuntimeInfo in wrapped, "program": runfile_name(program)},
+    )
 
     stub = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.expand_template(
@@ -93,28 +106,27 @@ def _wrapper(ctx):
         [stub, plan_file, table, inventory, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
         root_symlinks = wheel_root,
         transitive_files = depset(
-            transitive = [sdk[SdkInfo].files for sdk in ctx.attr.sdks] + [python.files or depset()],
+            transitive = [scan.files for scan in named] + [python.files or depset()],
         ),
     )
     return [
         DefaultInfo(executable = stub, runfiles = program_runfiles.merge(own_runfiles)),
         RunEnvironmentInfo(env, _inherited(ctx, inner, env)),
-        ProgramInfo(sdks = {title(sdk.label): sdk[SdkInfo].files for sdk in ctx.attr.sdks}),
+        LaunchedInfo(scans = ScansInfo(own = depset(named + own + loader), borrowed = reached.borrowed, covers_outputs = True)),
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
 
-_ATTRIBUTES = {
+_ATTRIBUTES = SCANNER | {
     "allow_host": attr.string_list(),
-    "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of]),
-    "data": attr.label_list(allow_files = True),
+    "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of, scans_aspect]),
+    "data": attr.label_list(allow_files = True, aspects = [scans_aspect]),
     "env": attr.string_dict(),
-    "sdks": attr.label_list(aspects = [sdk_aspect]),
+    "sdks": attr.label_list(aspects = [sdks_aspect]),
     "stands_in": attr.bool(doc = "Whether `data`, `deps` and `srcs` are the wrapped target's, here only for `$(location)` in `args`."),
     "deps": attr.label_list(),
     "srcs": attr.label_list(allow_files = True),
     "_launcher": attr.label(default = ":launcher", allow_single_file = True),
-    "_loader": attr.label(default = "//launcher:loader", allow_single_file = True),
-    "_planner": attr.label(default = ":planner", executable = True, cfg = "exec"),
+    "_loader": attr.label(default = "//launcher:loader", allow_single_file = True, aspects = [scans_aspect]),
     "_stub": attr.label(default = ":stub.sh.tpl", allow_single_file = True),
 }
 

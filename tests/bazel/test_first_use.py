@@ -3,10 +3,31 @@
 import json
 import re
 import shutil
+import textwrap
+
+import pytest
 
 from support import release
 from support.bazel import Workspace, new_workspace
 from support.commands import REPOSITORY, run
+from support.packages import sha256
+
+# Each way's own targets, and the attributes by which the program gets the SDKs.
+WAYS = {
+    "named": ("", 'sdks = ["@cuda", "@rocm"]'),
+    "python": (
+        """
+        py_library(name = "bottom", data = ["@cuda", "@rocm"])
+        py_library(name = "top", deps = [":bottom"])
+        """,
+        'deps = [":top"]',
+    ),
+    "native": ('cc_library(name = "ops", data = ["@cuda", "@rocm"])', 'deps = [":ops"]'),
+    "groups": (
+        'py_library(name = "ops", data = ["@cuda//:nvrtc", "@rocm//:hip", "@cuda", "@rocm"])',
+        'sdks = ["@cuda//:curand"], deps = [":ops"]',
+    ),
+}
 
 
 def check_release(unpacked, root, listed):
@@ -29,20 +50,23 @@ def check_release(unpacked, root, listed):
     assert "NOASSERTION" not in json.dumps(listed)
 
 
-def test_the_example_runs_on_the_vendored_sdks_and_from_its_release(checkout, tmp_path):
-    example = Workspace(shutil.copytree(checkout, tmp_path / "clone"), tmp_path / "output_base")
-    try:
-        hosts = {"ROCM_PATH": "/opt/another-rocm", "CUDA_HOME": "/usr/local/cuda"}
-        output = example.bazel("run", "--symlink_prefix=/", "//app", env=hosts).stdout
-        asked = {"GPU_RUNFILES_COMMAND": "doctor"}
-        table = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
-        asked = {"GPU_RUNFILES_COMMAND": "check"}
-        checks = example.bazel("run", "--symlink_prefix=/", "//app", env=asked).stdout
-        example.bazel("build", release.hermetic_python(example), "//app:dist")
-        unpacked = release.unpack(tmp_path / "release", example.built("app/dist.tar"))
-        listed = release.components(example.built("app/dist.cdx.json"))
-    finally:
-        example.bazel("clean", "--expunge")
+@pytest.fixture(scope="module")
+def example(checkout, tmp_path_factory):
+    """A fresh clone."""
+    folder = tmp_path_factory.mktemp("example")
+    example = Workspace(shutil.copytree(checkout, folder / "clone"), folder / "output_base")
+    yield example
+    example.bazel("clean", "--expunge")
+
+
+def test_the_example_runs_on_the_vendored_sdks_and_from_its_release(example, tmp_path):
+    hosts = {"ROCM_PATH": "/opt/another-rocm", "CUDA_HOME": "/usr/local/cuda"}
+    output = example.bazel("run", "//app", env=hosts).stdout
+    table = example.bazel("run", "//app", env={"GPU_RUNFILES_COMMAND": "doctor"}).stdout
+    checks = example.bazel("run", "//app", env={"GPU_RUNFILES_COMMAND": "check"}).stdout
+    example.bazel("build", release.hermetic_python(example), "//app:dist")
+    unpacked = release.unpack(tmp_path / "release", example.built("app/dist.tar"))
+    listed = release.components(example.built("app/dist.cdx.json"))
     check_release(unpacked, release.bare_root(tmp_path / "root"), listed)
     assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes", output)
     assert "[300737663, 687819970, 1806016926, 2475493962]" in output
@@ -60,6 +84,32 @@ def test_the_example_runs_on_the_vendored_sdks_and_from_its_release(checkout, tm
     assert has_gpu or "saxpy on cuda: not launched" in output
     assert re.search(rf"^{'passed' if has_gpu else 'skipped'} +nvrtc +launch", checks, re.MULTILINE)
     assert re.search(r"libnvrtc.so.13 +13.0.88 +@cuda", table)
+
+
+def test_every_way_of_depending_on_the_examples_sdks_agrees(example):
+    for way, (targets, attributes) in WAYS.items():
+        build = f"""{textwrap.dedent(targets)}
+gpu_py_binary(name = "app", srcs = ["app.py"], {attributes})
+gpu_release(name = "dist", binary = ":app")
+"""
+        example.package(f"ways/{way}", build, app_py=(REPOSITORY / "app/app.py").read_text())
+    layers = [f"//ways/{way}:dist.{end}" for way in WAYS for end in ("sdk.tar", "cdx.json")]
+    example.bazel(
+        "build", release.hermetic_python(example), *layers, *(f"//ways/{way}:app" for way in WAYS)
+    )
+
+    seen = {}
+    for way in WAYS:
+        folder = example.built(f"ways/{way}")
+        doctor = {"GPU_RUNFILES_COMMAND": "doctor"}
+        said = run([folder / "app"]).stdout + run([folder / "app", "--json"], env=doctor).stdout
+        if way == "groups":  # An SDK goes by the first of its targets that the program has.
+            said = said.replace("//:curand", "//:cuda").replace("//:hip", "//:rocm")
+        digests = [sha256(folder / name) for name in ("dist.sdk.tar", "dist.cdx.json")]
+        seen[way] = [*said.replace(str(folder), "").splitlines(), *digests]
+        assert "From the host: none" in seen[way]
+        assert any(line.startswith("  ROCM_PATH=/app.runfiles/") for line in seen[way])
+    assert seen == dict.fromkeys(WAYS, seen["named"])
 
 
 def test_an_outsider_locks_a_wheel_and_runs_on_it(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -266,6 +267,32 @@ def test_allow_host_opens_a_named_exception(workspace, tmp_path):
     assert "refused librocblas.so" in rocblas("closed")
 
 
+def test_an_sdk_that_a_c_library_carries_works_whole(workspace):
+    workspace.package(
+        "carried",
+        """
+        gpu_sdk(name = "rocm", srcs = ["//sdks:rocm"])
+        cc_library(name = "ops", data = [":rocm"])
+        cc_binary(name = "plain", srcs = ["tool.c"], linkopts = ["-ldl"], deps = [":ops"])
+        gpu_binary(name = "carried", binary = ":plain")
+        """,
+        tool_c=TOOL_C,
+    )
+    output = workspace.bazel("run", "//carried", "--", "/usr/bin/env").stdout
+    seen = dict(line.partition("=")[::2] for line in output.splitlines())
+    assert seen["ROCM_PATH"].endswith("/sdks/rocm")
+    assert seen["ROCBLAS_TENSILE_LIBPATH"] == f"{seen['ROCM_PATH']}/lib/rocblas/library"
+
+
+def test_wrapping_a_launched_program_warns_of_what_is_ignored(workspace):
+    given = {"plain": "", "sdks": 'sdks = ["//sdks:two"]', "allow": 'allow_host = ["libnccl*"]'}
+    build = [f'gpu_binary(name = "{k}", binary = "//p:tool", {v})' for k, v in given.items()]
+    workspace.package("twice", "\n".join(build))
+    said = workspace.bazel("build", "--nobuild", "//twice:all").stderr
+    warned = re.findall(r"//twice:(\w+): sdks and allow_host do nothing, since //p:tool", said)
+    assert sorted(warned) == ["allow", "sdks"]
+
+
 def test_two_different_copies_fail_the_build(workspace):
     build = 'gpu_binary(name = "rivals", binary = "//p:plain", sdks = ["//sdks:one", "//sdks:two"])'
     workspace.package("rivals", build)
@@ -283,8 +310,7 @@ def test_hundreds_of_repositories_add_little_to_the_environment(workspace, tmp_p
             "many.bzl": """
             def _impl(ctx):
                 ctx.symlink(ctx.attr.library, "site-packages/%s/libcudnn.so" % ctx.attr.package)
-                ctx.file("BUILD", '''filegroup(name = "files", srcs = glob(["site-packages/**"]),
-                                               visibility = ["//visibility:public"])''')
+                ctx.file("BUILD", 'exports_files(glob(["site-packages/**"]))')
             wheel = repository_rule(_impl, attrs = {"library": attr.string(),
                                                     "package": attr.string()})
         """,
@@ -293,7 +319,7 @@ def test_hundreds_of_repositories_add_little_to_the_environment(workspace, tmp_p
             + "".join(f'wheel(name="{n}", package="{n}", library="{library}")\n' for n in names),
         }
     )
-    data = [f"@{name}//:files" for name in names]
+    data = [f"@{name}//:site-packages/{name}/libcudnn.so" for name in names]
     workspace.package(
         "many",
         f"""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -264,3 +265,10 @@ def test_editing_a_program_does_not_rerun_the_plan(workspace, real):
     workspace.write({"edit/edit.py": "print(22)"})
     assert "GpuPlan" not in workspace.actions_run("//edit")
     assert run([workspace.built("edit/edit")]).stdout == "22\n"
+
+
+def test_one_action_reads_a_wheels_library_for_all_the_programs(workspace):
+    query = 'inputs(".*cu13/lib/libcudart.so.13", deps(//p:all))'
+    listing = workspace.bazel("aquery", query).stdout
+    mnemonics = re.findall(r"Mnemonic: (Gpu\w+)", listing)
+    assert mnemonics == ["GpuScan"]

@@ -28,8 +28,8 @@ gpu = use_extension("@gpu_runfiles//:extensions.bzl", "gpu")
 
 LOADS = """
 load("@gpu_runfiles//:defs.bzl", "gpu_binary", "gpu_py_binary", "gpu_py_test", "gpu_test")
-load("@gpu_runfiles//:defs.bzl", "gpu_release")
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
+load("@gpu_runfiles//:defs.bzl", "gpu_release", "gpu_sdk")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
 package(default_visibility = ["//visibility:public"])
 """

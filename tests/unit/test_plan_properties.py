@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._table import select
 from support.libraries import build_library
 from support.seeded import seeded
@@ -66,10 +67,12 @@ def plan(paths: dict[str, Path], contents) -> planner.Planned | str:
         return {name: str(path) for name, path in paths.items() if name.startswith(f"{root}/")}
 
     # The order of SDKs, and that of the wheels' repositories, is the user's choice.
-    sdks = trees.sdk_trees((f"@{root}", under(root)) for root in SDKS)
-    wheels = trees.wheel_trees(under("site") | under("other") | under("triton"), {})
+    sdks = [trees.Part(under(root), f"@{root}", root) for root in SDKS]
+    found = trees.sort(
+        sdks, [trees.Part(under(name)) for name in ("site", "other", "triton")], [], {}
+    )
     try:
-        return planner.make_plan([*sdks, *wheels], [], str(contents["libz.so.1", "one"]))
+        return planner.make_plan(found, [], str(contents["libz.so.1", "one"]), Scan())
     except UserError as error:
         return str(error)
 

@@ -156,7 +156,8 @@ def definitions(file: str) -> dict[str, ast.AST]:
 
 
 def test_macros_and_their_arguments():
-    assert {name: ast.unparse(node) for name, node in definitions("defs.bzl").items()} == MACROS
+    found = {name: ast.unparse(node) for name, node in definitions("defs.bzl").items()}
+    assert found == MACROS | {name: f"_{name}" for name in ("GpuSdkInfo", "gpu_sdk")}
 
 
 def test_the_extension_and_its_tag():

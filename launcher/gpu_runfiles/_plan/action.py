@@ -1,4 +1,4 @@
-"""The build action that plans one target: its arguments are a request and a listing."""
+"""The build actions: `scan OUTPUT LISTING` for an SDK or a wheel, `plan REQUEST` for a target."""
 
 import json
 import marshal
@@ -10,37 +10,33 @@ from typing import Any
 from gpu_runfiles import _table
 from gpu_runfiles._errors import UserError, exit_on_error
 from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan.scan import Scan
 
 
-def _read_listing(path: str) -> dict[str, dict[str, str]]:
-    """Reads the groups of files: a line with a group's name, then RUNFILE, tab, PATH for each."""
-    groups: dict[str, dict[str, str]] = {}
-    files: dict[str, str] = {}
-    for line in Path(path).read_text("utf-8").splitlines():
-        runfile, tab, location = line.partition("\t")
-        if tab:
-            files[runfile] = location
-        else:
-            files = groups.setdefault(line, {})
-    return groups
+def _scan(output: str, listing: str) -> None:
+    """Each line of the listing is a runfile, a tab and its path."""
+    lines = Path(listing).read_text("utf-8").splitlines()
+    Scan().save(dict(line.split("\t") for line in lines), output)
 
 
-def _plan(request_path: str, listing_path: str) -> None:
+def _plan(request_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
-    groups = _read_listing(listing_path)
-    wheels = trees.wheel_trees(groups.pop("dependencies"), groups.pop("wheel root"))
+    scan = Scan()
+    parts = {
+        role: [trees.Part(scan.load(each.pop("output")), **each) for each in scans]
+        for role, scans in request["scans"].items()
+    }
+    (loader,) = parts.pop("loader")[0].files.values()
+    found = trees.sort(**parts, merged_root=dict.fromkeys(request["wheel_root"], ""))
     try:
-        planned = planner.make_plan(
-            [*trees.sdk_trees(groups.items()), *wheels],
-            request["allow_host"],
-            request["loader_path"],
-        )
+        planned = planner.make_plan(found, request["allow_host"], loader, scan)
         planned.require_loadable()
     except UserError as error:
         raise UserError(f"{request['target']['label']}: {error}") from None
-    Path(request["table_path"]).write_bytes(_table.encode(planned.rows))
-    _write(request["inventory_path"], planned.inventory)
-    _write(request["plan_path"], {**request["target"], "plan": planned.plan})
+    outputs = request["outputs"]
+    Path(outputs["table"]).write_bytes(_table.encode(planned.rows))
+    _write(outputs["inventory"], planned.inventory)
+    _write(outputs["plan"], {**request["target"], "plan": planned.plan})
 
 
 def _write(path: str, content: Mapping[str, Any]) -> None:
@@ -52,4 +48,4 @@ def _write(path: str, content: Mapping[str, Any]) -> None:
 
 
 def main() -> None:
-    exit_on_error(lambda: _plan(*sys.argv[1:]))
+    exit_on_error(lambda: _scan(*sys.argv[2:]) if sys.argv[1] == "scan" else _plan(sys.argv[2]))

@@ -1,7 +1,6 @@
-"""What planning needs to know about an ELF file."""
+"""Reads an ELF file."""
 
 import os
-from dataclasses import dataclass
 
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
@@ -9,25 +8,7 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
-from gpu_runfiles import _names
-
-
-class NotALibraryError(Exception):
-    """The file is no whole ELF shared library; the message says what it is."""
-
-
-@dataclass(frozen=True)
-class Elf:
-    machine: str
-    soname: str | None
-    needed: tuple[str, ...]
-    defined_versions: tuple[str, ...]
-    needed_versions: tuple[str, ...]
-
-    @property
-    def needed_glibc(self) -> list[int]:
-        versions = [name for name in self.needed_versions if name.startswith("GLIBC_2")]
-        return max(map(_names.version_order, versions), default=[])[:2]
+from gpu_runfiles._plan.scan import Elf, NotALibraryError
 
 
 def read(path: str) -> Elf:

@@ -30,7 +30,7 @@ def _root(
     vendor: Vendor, trees: Sequence[Tree], libraries: Sequence[Library]
 ) -> tuple[Tree, Place] | None:
     # What a wheel bundles for itself is no SDK: there are no headers or tools to go with it.
-    for rank in (Rank.SDK, Rank.VENDOR_WHEEL):
+    for rank in (Rank.SDK, Rank.VENDOR_WHEEL, Rank.REACHED_SDK):
         ranked = [tree for tree in trees if tree.rank is rank]
         for tree in ranked:
             if tree.is_merged and vendor is CUDA:

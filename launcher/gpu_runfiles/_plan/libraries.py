@@ -1,15 +1,13 @@
 """Finds the shared libraries of a tree, and chooses which one each name means."""
 
-import filecmp
-import os
 import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gpu_runfiles import _names, _vendors
 from gpu_runfiles._errors import UserError
-from gpu_runfiles._plan import elf
-from gpu_runfiles._plan.trees import Rank, Tree
+from gpu_runfiles._plan.scan import Elf, Scan
+from gpu_runfiles._plan.trees import Tree
 from gpu_runfiles._vendors.system import C_LIBRARY
 
 
@@ -20,7 +18,7 @@ class Library:
     tree: Tree
     #: The file that all its names lead to.
     runfile: str
-    elf: elf.Elf
+    elf: Elf
     #: Every runfile that is this library.
     copies: list[str]
 
@@ -42,29 +40,34 @@ class Library:
     def is_gpu(self) -> bool:
         return any(map(_vendors.vendor_of, self.file_names))
 
-    def same_as(self, tree: Tree, runfile: str) -> bool:
-        return _same_content(self.tree.files[self.runfile], tree.files[runfile])
+    @property
+    def is_named(self) -> bool:
+        """Whether it is in a target that `sdks` names."""
+        return not self.tree.named.isdisjoint(self.copies)
+
+    @property
+    def path(self) -> str:
+        return self.tree.files[self.runfile]
 
 
-def scan(tree: Tree, machine: str, skipped: dict[str, str]) -> list[Library]:
+def find(tree: Tree, scan: Scan, machine: str, skipped: dict[str, str]) -> list[Library]:
     """Returns the libraries that `tree` could serve, and notes in `skipped` the unusable files."""
     libraries: dict[str, list[Library]] = {}
     # Shallowest first, so that lib/ wins over a tool's own folder of libraries.
     for runfile in sorted(filter(_could_be_served, tree.files), key=lambda f: (f.count("/"), f)):
         name = posixpath.basename(runfile)
         # Outside SDKs, Bazel gives the planner only these to read.
-        if tree.is_merged or (tree.rank is not Rank.SDK and not name.startswith("lib")):
+        if tree.is_merged or not (tree.is_sdk or name.startswith("lib")):
             continue
-        try:
-            description = elf.read(tree.files[runfile])
-            if description.machine != machine:
-                raise elf.NotALibraryError("built for another processor")
-        except (elf.NotALibraryError, FileNotFoundError) as problem:
-            skipped[runfile] = str(problem)
+        path = tree.files[runfile]
+        description = scan.library(path)
+        if isinstance(description, str) or description.machine != machine:
+            is_foreign = isinstance(description, Elf)
+            skipped[runfile] = "built for another processor" if is_foreign else str(description)
             continue
         # A remote executor turns links into copies, so content decides what is one library.
         namesakes = libraries.setdefault(description.soname or name.partition(".so")[0], [])
-        library = next((known for known in namesakes if known.same_as(tree, runfile)), None)
+        library = next((known for known in namesakes if scan.are_equal(known.path, path)), None)
         if library is None:
             namesakes.append(Library(tree, runfile, description, [runfile]))
             continue
@@ -78,7 +81,7 @@ def choose(libraries: Iterable[Library]) -> dict[str, Library]:
     """Returns the library that each name means: the best ranked, then the newest."""
     newest_first = sorted(libraries, key=lambda one: _names.version_order(one.soname), reverse=True)
     chosen: dict[str, Library] = {}
-    for library in sorted(newest_first, key=lambda one: (one.tree.rank, -one.tree.generation)):
+    for library in sorted(newest_first, key=_precedence):
         # A library that lost its soname gives its other names to the winner, so that one is loaded.
         winner = chosen.get(library.soname, library)
         for name in library.names:
@@ -86,11 +89,15 @@ def choose(libraries: Iterable[Library]) -> dict[str, Library]:
     return chosen
 
 
-def reject_rival_copies(libraries: Iterable[Library]) -> None:
+def _precedence(library: Library) -> tuple[int, bool, int]:
+    return library.tree.rank, not library.is_named, -library.tree.generation
+
+
+def reject_rival_copies(libraries: Iterable[Library], scan: Scan) -> None:
     first: dict[str, Library] = {}
     for library in libraries:
         rival = first.setdefault(library.soname, library)
-        if not rival.same_as(library.tree, library.runfile):
+        if not scan.are_equal(rival.path, library.path):
             raise UserError(
                 f"the SDKs hold two different copies of {library.soname}:\n"
                 f"  {rival.runfile}, from {rival.tree.label}\n"
@@ -107,7 +114,3 @@ def _could_be_served(runfile: str) -> bool:
         and name not in C_LIBRARY
         and not _vendors.belongs_to_host(name)
     )
-
-
-def _same_content(path: str, other: str) -> bool:
-    return os.path.samefile(path, other) or filecmp.cmp(path, other, shallow=False)

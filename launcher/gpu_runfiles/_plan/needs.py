@@ -10,13 +10,13 @@ from gpu_runfiles._plan.trees import Rank
 def missing_gpu_libraries(
     libraries: Sequence[Library], served: Mapping[str, Library], allow_host: Sequence[str]
 ) -> dict[str, str]:
-    """Returns what keeps an SDK's GPU libraries from loading, with the chain that leads to each.
+    """Returns what keeps the GPU libraries of `sdks` from loading, with the chain to each.
 
     Wheels carry optional libraries, which may lack what they need.
     """
     by_name = {name: one for one in libraries if one.tree.rank is Rank.SDK for name in one.names}
     by_name |= served
-    starts = [one for one in libraries if one.tree.rank is Rank.SDK and one.is_gpu]
+    starts = [one for one in libraries if one.is_named and one.is_gpu]
     needed = {name for library in starts for name in library.elf.needed}
     # What nothing needs comes first, so that each chain starts where the user would.
     starts.sort(key=lambda library: library.soname in needed)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from gpu_runfiles import _names
 from gpu_runfiles._errors import UserError
 from gpu_runfiles._launch.plan import Plan, RuntimeLibrary
-from gpu_runfiles._plan import elf, exports, needs
+from gpu_runfiles._plan import exports, needs
 from gpu_runfiles._plan.inventory import Inventory
-from gpu_runfiles._plan.libraries import Library, choose, reject_rival_copies, scan
+from gpu_runfiles._plan.libraries import Library, choose, find, reject_rival_copies
+from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.survey import survey
 from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._table import Row, select
@@ -35,17 +36,17 @@ class Planned(NamedTuple):
             )
 
 
-def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str) -> Planned:
+def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str, scan: Scan) -> Planned:
     """Plans for the processor that the file `loader` was built for."""
     _check_patterns(allow_host)
-    machine = _loader_machine(loader)
+    machine = _loader_machine(loader, scan)
     skipped: dict[str, str] = {}
-    libraries = [library for tree in trees for library in scan(tree, machine, skipped)]
+    libraries = [library for tree in trees for library in find(tree, scan, machine, skipped)]
     gpu = [library for library in libraries if library.is_gpu]
-    reject_rival_copies(library for library in gpu if library.tree.rank is Rank.SDK)
+    reject_rival_copies((library for library in gpu if library.is_named), scan)
     served = choose(gpu)
 
-    others = [one for one in libraries if not one.is_gpu and one.tree.rank is not Rank.BUNDLED]
+    others = [one for one in libraries if not one.is_gpu and one.tree.is_whole]
     drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
     runtime = [library for library in others if library.soname in CXX_RUNTIME]
     rows: list[Row] = [
@@ -68,7 +69,7 @@ def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str) -> 
         "drivers": driver_searches(),
         "vendored_drivers": drivers,
     }
-    inventory = survey(trees, libraries, served, skipped, allow_host)
+    inventory = survey(trees, scan, libraries, served, skipped, allow_host)
     return Planned(
         plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
     )
@@ -87,11 +88,10 @@ def _check_patterns(allow_host: Sequence[str]) -> None:
             )
 
 
-def _loader_machine(path: str) -> str:
-    try:
-        loader = elf.read(path)
-    except elf.NotALibraryError as problem:
-        raise UserError(f"the loader {path} is {problem}. Build or install it again.") from None
+def _loader_machine(path: str, scan: Scan) -> str:
+    loader = scan.library(path)
+    if isinstance(loader, str):
+        raise UserError(f"the loader {path} is {loader}. Build or install it again.")
     if loader.needed:
         raise UserError(
             f"the C toolchain linked the loader with {', '.join(loader.needed)}. It runs inside"
@@ -101,14 +101,18 @@ def _loader_machine(path: str) -> str:
 
 
 def _bundled_rows(gpu: Sequence[Library]) -> Iterator[Row]:
+    """Lets a path open the very copy that it names, where that may have lost its name."""
     for library in gpu:
-        if library.tree.rank is Rank.BUNDLED:
-            for runfile in library.copies:
+        tree = library.tree
+        for runfile in library.copies if tree.rank > Rank.VENDOR_WHEEL else ():
+            # An ending as short as lib/NAME would also take the path of a better ranked copy.
+            ending = runfile.removeprefix("_main/")
+            if tree.rank is Rank.BUNDLED:
                 # A virtual environment reaches the same file through other leading folders.
-                ending = runfile[len(library.tree.folder) + 1 :]
+                ending = runfile[len(tree.folder) + 1 :]
                 if "/" not in ending:
-                    ending = f"{posixpath.basename(library.tree.folder)}/{ending}"
-                yield "bundled", posixpath.basename(runfile), library.runfile, ending
+                    ending = f"{posixpath.basename(tree.folder)}/{ending}"
+            yield "bundled", posixpath.basename(runfile), library.runfile, ending
 
 
 def _scope_numbers(trees: Sequence[Tree]) -> dict[str, str]:
@@ -118,7 +122,7 @@ def _scope_numbers(trees: Sequence[Tree]) -> dict[str, str]:
 def _private_rows(trees: Sequence[Tree], others: Sequence[Library]) -> Iterator[Row]:
     numbers = _scope_numbers(trees)
     for tree in trees:
-        if tree.rank is not Rank.BUNDLED and not tree.is_merged:
+        if tree.is_whole and not tree.is_merged:
             yield "scope", numbers[tree.scope], tree.folder
     for scope, number in numbers.items():
         for name, library in choose(one for one in others if one.tree.scope == scope).items():

@@ -1,37 +1,36 @@
 """Writes down what planning has learned, for `doctor`."""
 
-import json
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Literal
 
 from gpu_runfiles._plan.inventory import Inventory, KnownLibrary
 from gpu_runfiles._plan.libraries import Library
+from gpu_runfiles._plan.scan import PACKAGE_RECORD, Scan
 from gpu_runfiles._plan.trees import Rank, Tree
 
 _KINDS: dict[Rank, Literal["sdk", "vendor_wheel", "bundled"]] = {
     Rank.SDK: "sdk",
     Rank.VENDOR_WHEEL: "vendor_wheel",
+    Rank.REACHED_SDK: "sdk",
     Rank.BUNDLED: "bundled",
+    Rank.BORROWED: "bundled",
 }
 
 # The length is fixed, since MIOpen appends a count of compute units: gfx90a68.
 _KERNEL_FILE = re.compile(r"gfx(1[0-9a-f]{3}|[2-9][0-9a-f]{2}).*\.(?:co|dat|hsaco|kpack|zlib)$")
 
-# third_party/tree.bzl writes one for each package of a fetched SDK.
-_PACKAGE_RECORD = re.compile(r"/share/gpu_runfiles/[^/]+\.json$")
-
 
 def survey(
     trees: Sequence[Tree],
+    scan: Scan,
     libraries: Sequence[Library],
     served: Mapping[str, Library],
     skipped: dict[str, str],
     allow_host: Sequence[str],
 ) -> Inventory:
-    versions = {runfile: version for tree in trees for runfile, version in _versions(tree).items()}
+    versions = dict(item for tree in trees for item in _versions(tree, scan).items())
     gfx: dict[str, set[str]] = {}
     for tree in trees:
         for runfile in tree.files:
@@ -45,11 +44,11 @@ def survey(
     }
 
 
-def _versions(tree: Tree) -> dict[str, str]:
+def _versions(tree: Tree, scan: Scan) -> dict[str, str]:
     versions: dict[str, str] = {}
-    for runfile, path in tree.files.items() if tree.rank is Rank.SDK else ():
-        if match := _PACKAGE_RECORD.search(runfile):
-            package = json.loads(Path(path).read_bytes())
+    for runfile, path in tree.files.items() if tree.is_sdk else ():
+        if match := PACKAGE_RECORD.search(runfile):
+            package = scan.record(path)
             root = runfile[: match.start()]
             versions |= {f"{root}/{each}": package["version"] for each in package["libraries"]}
     return versions

@@ -4,11 +4,12 @@ The order of targets and repositories is the user's, and breaks ties. That of th
 """
 
 import enum
-import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from gpu_runfiles import _names
 from gpu_runfiles._vendors import VENDORS
 from gpu_runfiles._vendors.model import LIBRARY_FOLDER
 
@@ -27,7 +28,19 @@ class Rank(enum.IntEnum):
 
     SDK = 0
     VENDOR_WHEEL = 1
-    BUNDLED = 2
+    #: An SDK that is reached through `deps` or `data`, and is not in `sdks`.
+    REACHED_SDK = 2
+    BUNDLED = 3
+    #: What a launched program in `data` has.
+    BORROWED = 4
+
+
+class Part(NamedTuple):
+    """The files of one target. Only an SDK has a label and a root."""
+
+    files: Files
+    label: str = ""
+    root: str = ""
 
 
 @dataclass(eq=False)
@@ -43,45 +56,65 @@ class Tree:
     generation: int = 0
     #: Whether it holds only other names for files of other trees.
     is_merged: bool = False
+    #: The files that `sdks` names. The others of such a tree are reached groups that joined it.
+    named: set[str] = field(default_factory=set)
+
+    @property
+    def is_sdk(self) -> bool:
+        return self.rank in (Rank.SDK, Rank.REACHED_SDK)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its root, and its libraries that are no GPU libraries, are served too."""
+        return self.rank < Rank.BUNDLED
 
     @property
     def scope(self) -> str:
         """Names the trees that share their other libraries. A vendor's wheels are one SDK."""
-        return self.folder if self.rank is Rank.SDK else "wheels"
+        return self.folder if self.is_sdk else "wheels"
 
 
 def root_above(library_folder: str) -> str:
     return _ENDS_WITH_LIBRARY_FOLDER.sub("", library_folder)
 
 
-def sdk_trees(sdks: Iterable[tuple[str, Files]]) -> list[Tree]:
-    """Returns one tree for all the targets, given as labels with files, that share a root."""
-    trees: dict[str, Tree] = {}
-    for label, files in sdks:
-        folders = [posixpath.dirname(runfile) for runfile in files]
-        for repository in dict.fromkeys(folder.partition("/")[0] for folder in folders):
-            own = [folder for folder in folders if folder.partition("/")[0] == repository]
-            root = root_above(posixpath.commonpath(own))
-            trees.setdefault(root, Tree(label, root, Rank.SDK)).files.update(
-                (runfile, path)
-                for runfile, path in sorted(files.items())
-                if runfile.startswith(f"{root}/") and not _is_stub(runfile, root)
-            )
-    return list(trees.values())
-
-
-def wheel_trees(dependencies: Files, merged_root: Files) -> list[Tree]:
-    """Returns a tree for each of the vendors' wheels, and one for the rest of each repository."""
-    sites: dict[str, dict[str, str]] = {}
-    for runfile, path in dependencies.items():
-        site = _SITE.match(runfile)
-        if site and not _is_stub(runfile, site[0]):
-            sites.setdefault(site[0], {})[runfile] = path
-    trees = [tree for site, files in sites.items() for tree in _trees_of_site(site, files)]
+def sort(
+    sdks: Sequence[Part], own: Sequence[Part], borrowed: Sequence[Part], merged_root: Files
+) -> list[Tree]:
+    """Takes what `sdks` names, what the dependencies bring, and what launched programs do."""
+    trees = _trees([*sdks, *own])
+    named = {runfile for part in sdks for runfile in part.files}
+    for tree in trees:
+        if tree.is_sdk:
+            tree.named = named.intersection(tree.files)
+            tree.rank = Rank.SDK if tree.named else Rank.REACHED_SDK
     if merged_root:
         folder = next(iter(merged_root)).partition("/")[0]
         trees.append(Tree("wheels", folder, Rank.VENDOR_WHEEL, dict(merged_root), is_merged=True))
+    taken = {runfile for tree in trees for runfile in tree.files}
+    for tree in _trees(borrowed):
+        files = {name: path for name, path in tree.files.items() if name not in taken}
+        libraries = {name: path for name, path in files.items() if _names.unversioned(name)}
+        trees.append(Tree(tree.label, tree.folder, Rank.BORROWED, libraries))
     return trees
+
+
+def _trees(parts: Sequence[Part]) -> list[Tree]:
+    """Returns one for each SDK's root, each of the vendors' wheels, and the rest of each site."""
+    sdks: dict[str, Tree] = {}
+    for files, label, root in filter(lambda part: part.root, parts):
+        sdks.setdefault(root, Tree(label, root, Rank.SDK)).files.update(
+            (runfile, path)
+            for runfile, path in sorted(files.items())
+            if not _is_stub(runfile, root)
+        )
+    in_sdks = {runfile for tree in sdks.values() for runfile in tree.files}
+    sites: dict[str, dict[str, str]] = {}
+    for runfile, path in (item for part in parts if not part.root for item in part.files.items()):
+        site = _SITE.match(runfile)
+        if site and runfile not in in_sdks and not _is_stub(runfile, site[0]):
+            sites.setdefault(site[0], {})[runfile] = path
+    return [*sdks.values(), *(tree for item in sites.items() for tree in _trees_of_site(*item))]
 
 
 def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:

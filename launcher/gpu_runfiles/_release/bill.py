@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from gpu_runfiles._plan.scan import digest
 from gpu_runfiles._release.listing import Layer, Owner, Record, Runfile, records
 from gpu_runfiles._release.shipped import NOTICE, shipped
-from gpu_runfiles._release.tar import digest
 
 _Component = dict[str, Any]
 

@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 #: The folder, in a locked SDK, in which third_party/tree.bzl writes a `Record` for each archive.
 RECORDS = "/share/gpu_runfiles/"
@@ -28,6 +28,8 @@ class Owner(NamedTuple):
     kind: Literal["locked", "wheel", "tree", "other names"]
     #: A locked SDK's repository, a wheel's site-packages, or a tree's label.
     name: str
+    #: A tree's root, which may lie in a folder such as docs.
+    root: str = ""
 
 
 class Runfile(NamedTuple):
@@ -67,10 +69,10 @@ def records(layer: Layer) -> Iterator[tuple[str, Record]]:
                     yield root, json.load(record)
 
 
-def _expand(name: str, path: str, is_link: bool, owner: list[str] | None) -> Iterator[Runfile]:
+def _expand(name: str, path: str, is_link: bool, owner: Any) -> Iterator[Runfile]:
     name = posixpath.normpath(name)
     if is_link or not os.path.isdir(path):
-        yield Runfile(name, path, is_link, Owner._make(owner) if owner else None)
+        yield Runfile(name, path, is_link, Owner(*owner) if owner else None)
         return
     for inner in sorted(os.listdir(path)):
         yield from _expand(f"{name}/{inner}", f"{path}/{inner}", False, owner)

@@ -1,10 +1,8 @@
 """Which of an SDK's files a program may need at run time."""
 
 import re
-from collections import defaultdict
 
 from gpu_runfiles import _names
-from gpu_runfiles._plan.trees import sdk_trees
 from gpu_runfiles._release.listing import Layer, Runfile
 
 #: Matches the path of a licence text. third_party/tree.bzl has the same words.
@@ -20,22 +18,12 @@ _FOR_READING = re.compile(
 
 
 def shipped(layer: Layer) -> list[Runfile]:
-    roots = _roots(layer)
-    return [file for file in layer.files if not file.owner or _is_needed(file, roots)]
+    return [file for file in layer.files if not file.owner or _is_needed(file)]
 
 
-def _roots(layer: Layer) -> dict[str, str]:
-    """Returns the root of each file of a user's tree, which may lie in a folder such as docs."""
-    by_label: dict[str, dict[str, str]] = defaultdict(dict)
-    for file in layer.files:
-        if file.owner and file.owner.kind == "tree":
-            by_label[file.owner.name][file.name] = file.path
-    return {name: tree.folder for tree in sdk_trees(by_label.items()) for name in tree.files}
-
-
-def _is_needed(file: Runfile, roots: dict[str, str]) -> bool:
+def _is_needed(file: Runfile) -> bool:
     assert file.owner
-    path = file.name.removeprefix(roots.get(file.name) or file.name.partition("/")[0])
+    path = file.name.removeprefix(file.owner.root or file.name.partition("/")[0])
     if FOR_LINKING.search(path):
         return False
     # A wheel's code may read any of its files, and the plan may name any library.

@@ -1,11 +1,12 @@
 """Writes a tar file whose bytes depend only on its members' names and contents."""
 
-import hashlib
 import os
 import tarfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
+
+from gpu_runfiles._plan.scan import digest
 
 
 class Link(NamedTuple):
@@ -21,7 +22,6 @@ _TIME = 946684800
 _MODE = 0o755
 
 _GLANCE_BYTES = 1 << 12
-_CHUNK_BYTES = 1 << 20
 
 
 def folders_of(names: Iterable[str]) -> set[str]:
@@ -77,15 +77,6 @@ def _identify(paths: Iterable[str]) -> tuple[dict[str, int], dict[str, object]]:
             if len(group) > 1 and (most or sizes[group[0]] > _GLANCE_BYTES):
                 keys |= {path: (key, digest(path, most)) for path in group}
     return sizes, {path: keys[first] for path, first in first_names.items()}
-
-
-def digest(path: str, most: int | None = None) -> str:
-    """Returns the SHA-256 of a file, or of its first `most` bytes."""
-    with open(path, "rb", buffering=0) as file:
-        hashed = hashlib.sha256(file.read(most or 0))
-        while not most and (chunk := file.read(_CHUNK_BYTES)):
-            hashed.update(chunk)
-    return hashed.hexdigest()
 
 
 def _header(name: str, kind: bytes, *, size: int = 0, link: str = "") -> bytes:

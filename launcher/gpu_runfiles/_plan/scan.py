@@ -1,0 +1,88 @@
+"""What planning needs to know of files' contents."""
+
+import filecmp
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gpu_runfiles import _names
+
+# third_party/tree.bzl writes one for each package of a fetched SDK.
+PACKAGE_RECORD = re.compile(r"/share/gpu_runfiles/[^/]+\.json$")
+
+
+class NotALibraryError(Exception):
+    """The file is no whole ELF shared library; the message says what it is."""
+
+
+class Elf(NamedTuple):
+    machine: str
+    soname: str | None
+    needed: Sequence[str]
+    defined_versions: Sequence[str]
+    needed_versions: Sequence[str]
+
+    @property
+    def needed_glibc(self) -> list[int]:
+        versions = [name for name in self.needed_versions if name.startswith("GLIBC_2")]
+        return max(map(_names.version_order, versions), default=[])[:2]
+
+
+class Scan:
+    """Answers by path. Under Bazel all is read beforehand; otherwise each file as needed."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, dict[str, Any]] = {"elf": {}, "digest": {}, "record": {}}
+
+    def library(self, path: str) -> Elf | str:
+        """Returns what the library is, or why it is none."""
+        if path not in self._known["elf"]:
+            from gpu_runfiles._plan import elf  # It is slow to import, and a plan never needs it.
+
+            try:
+                self._known["elf"][path] = elf.read(path)
+            except (NotALibraryError, FileNotFoundError) as problem:
+                self._known["elf"][path] = str(problem)
+        found = self._known["elf"][path]
+        return found if isinstance(found, str) else Elf(*found)
+
+    def record(self, path: str) -> Any:
+        return self._known["record"].get(path) or json.loads(Path(path).read_bytes())
+
+    def are_equal(self, path: str, other: str) -> bool:
+        digests = self._known["digest"]
+        if path in digests and other in digests:
+            return bool(digests[path] == digests[other])
+        return os.path.samefile(path, other) or filecmp.cmp(path, other, shallow=False)
+
+    def save(self, files: Mapping[str, str], output: str) -> None:
+        """Reads all that a plan could ask about these runfiles, and writes it down with them."""
+        by_real_path: dict[str, str] = {}
+        for runfile, path in files.items():
+            if PACKAGE_RECORD.search(runfile):
+                self._known["record"][path] = self.record(path)
+            elif _names.unversioned(os.path.basename(path)) and isinstance(self.library(path), Elf):
+                real = os.path.realpath(path)
+                by_real_path[real] = by_real_path.get(real) or digest(path)
+                self._known["digest"][path] = by_real_path[real]
+        Path(output).write_text(json.dumps([files, self._known]))
+
+    def load(self, output: str) -> dict[str, str]:
+        """Takes in what `save` wrote, and returns its files."""
+        files, known = json.loads(Path(output).read_bytes())
+        for kind, answers in known.items():
+            self._known[kind] |= answers
+        return dict(files)
+
+
+def digest(path: str, most: int | None = None) -> str:
+    """Returns the SHA-256 of a file, or of its first `most` bytes."""
+    with open(path, "rb", buffering=0) as file:
+        hashed = hashlib.sha256(file.read(most or 0))
+        while not most and (chunk := file.read(1 << 20)):
+            hashed.update(chunk)
+    return hashed.hexdigest()
