@@ -7,7 +7,7 @@ use_repo(gpu, "cuda", "rocm")
 ```
 """
 
-load("//third_party:sdks.bzl", "declare_sdks")
+load("//third_party/fetch:sdks.bzl", "declare_sdks")
 
 gpu = module_extension(
     doc = """Makes one repository for each SDK in the locks. Nothing is fetched until it is needed.

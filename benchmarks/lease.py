@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from benchmarks.measure import bare_start, compare
-from gpu_runfiles._gpus import lease
+from gpu_runfiles._testing import lease
 
 # Eight devices with an index and a UUID each, which no real test knows.
 POOL = {str(index): [f"benchmark {index}", f"benchmark uuid {index}"] for index in range(8)}

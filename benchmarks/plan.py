@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.measure import TORCH, compare, install_package, seconds
 from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan.scan import Scan
 from support import wheel_repositories
 
 
@@ -18,8 +19,8 @@ def main(scratch: Path) -> None:
         if path.is_file() and name not in ("torchvision", "triton")
     }
     for title, name, sort in (
-        ("one SDK", "sdk/{}/{}", lambda listing: trees.sdk_trees([("@sdk", listing)])),
-        ("wheels", "{}_{}", lambda listing: trees.wheel_trees(listing, {})),
+        ("one SDK", "sdk/{}/{}", lambda listing: ([trees.Part(listing, "@sdk", "sdk")], [])),
+        ("wheels", "{}_{}", lambda listing: ([], [trees.Part(listing)])),
     ):
 
         def plan(copies: int, name=name, sort=sort) -> float:
@@ -29,7 +30,11 @@ def main(scratch: Path) -> None:
                 for runfile, path in files.items()
             }
             # In this process, since an interpreter's start would flatter the ratio.
-            return seconds(lambda: planner.make_plan(sort(listing), [], str(loader)))
+            return seconds(
+                lambda: planner.make_plan(
+                    trees.sort(*sort(listing), [], {}), [], str(loader), Scan()
+                )
+            )
 
         compare(
             f"Planning {10 * len(files)} files of {title}, against a tenth",

@@ -24,7 +24,7 @@ def main(scratch: Path) -> None:
     (scratch / "listing").write_text(json.dumps({"program": "train", "files": files}))
     (scratch / "paths").write_text("\n".join(paths))
     output = scratch / "out.tar"
-    action = "from gpu_runfiles._release.action import main; main()"
+    action = "import sys; from gpu_runfiles._release.action import run; run(*sys.argv[1:])"
     ours = [sys.executable, "-c", action, "whole", output, scratch / "listing"]
     options = {"cwd": REPOSITORY / "launcher"}
 

@@ -7,19 +7,20 @@ from support.commands import run
 from support.probe import environment_of
 from toolbox import cache
 
-# The planning action's work, on a listing like the one that Bazel gives it.
+# What Bazel gives the two actions, with all the wheels in one scan.
 LISTING = """
 import json, sys
-from gpu_runfiles import _unpacked
-wheels = dict(_unpacked._wheels(0, sys.argv[1]))
-root = _unpacked._cuda_root(wheels)
+from gpu_runfiles._commands import unpacked
+wheels = dict(unpacked._wheels(0, sys.argv[1]))
+root = unpacked._merged_root(wheels)
+loader = unpacked.__file__.replace("_commands/unpacked.py", "libgpu_runfiles.so")
 wheels = {name: path for name, path in wheels.items() if not name.endswith((".h", ".hpp", ".cuh"))}
-with open("listing", "w") as listing:
-    for title, files in (("dependencies", wheels), ("wheel root", root)):
-        print(title, *map("\\t".join, files.items()), sep="\\n", file=listing)
-loader = _unpacked.__file__.replace("_unpacked.py", "libgpu_runfiles.so")
-outputs = {f"{name}_path": name for name in ("plan", "table", "inventory")}
-json.dump({"allow_host": [], "loader_path": loader, "target": {}, **outputs}, open("request", "w"))
+for name, files in ("own", wheels), ("loader", {"loader": loader}):
+    open(f"{name}.listing", "w").writelines(f"{one}\\t{path}\\n" for one, path in files.items())
+scans = {"sdks": [], "borrowed": [], "own": [{"output": "own"}], "loader": [{"output": "loader"}]}
+outputs = {name: name for name in ("plan", "table", "inventory")}
+request = {"allow_host": [], "scans": scans, "outputs": outputs, "target": {}}
+json.dump(request | {"wheel_root": list(root)}, open("request", "w"))
 """
 
 
@@ -29,8 +30,10 @@ def main(scratch: Path) -> None:
     ours = install_package(scratch)
     own_cache = {"XDG_CACHE_HOME": scratch}
     run([ours / "python", "-I", "-c", LISTING, site], cwd=scratch, env=own_cache)
-    action = "from gpu_runfiles._plan.action import main; main()"
-    plan = [ours / "python", "-I", "-c", action, "request", "listing"]
+    action = "import sys; from gpu_runfiles._plan.action import run; run(*sys.argv[1:])"
+    tool = [ours / "python", "-I", "-c", action]
+    scan, plan = [*tool, "scan", "own", "own.listing"], [*tool, "plan", "request"]
+    run([*tool, "scan", "loader", "loader.listing"], cwd=scratch)
     launcher = [ours / "gpu-runfiles", "run", "--sdk", site, "--"]
     launched = environment_of(launcher, env=own_cache)
 
@@ -38,13 +41,14 @@ def main(scratch: Path) -> None:
         return seconds(lambda: run([*prefix, python, "-c", "import torch"], cwd=scratch, **options))
 
     import_torch()
-    compare(
-        "Planning torch's wheels, against importing torch",
-        lambda: seconds(lambda: run(plan, cwd=scratch)),
-        import_torch,
-        rounds=7,
-    )
-    print(f"Its peak memory: {peak_megabytes(plan, cwd=scratch):.0f} MB")
+    for title, command in ("Scanning", scan), ("Planning", plan):
+        compare(
+            f"{title} torch's wheels, against importing torch",
+            lambda command=command: seconds(lambda: run(command, cwd=scratch)),
+            import_torch,
+            rounds=7,
+        )
+        print(f"Its peak memory: {peak_megabytes(command, cwd=scratch):.0f} MB")
     compare(
         "Importing torch under the loader, against a plain environment",
         lambda: import_torch(env=launched),

@@ -4,7 +4,7 @@
 # package costs next to nothing.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gpu_runfiles._runtime.audit import audit as audit
+    from gpu_runfiles._host.audit import audit as audit
     from gpu_runfiles._runtime.devices import NoDeviceError as NoDeviceError
     from gpu_runfiles._runtime.environ import environ as environ
     from gpu_runfiles._runtime.handles import LibraryNotFoundError as LibraryNotFoundError
@@ -21,20 +21,20 @@ if TYPE_CHECKING:
 del TYPE_CHECKING
 
 _MODULES = {
-    "audit": "audit",
-    "environ": "environ",
-    "find": "handles",
-    "load": "handles",
-    "register_rpath": "handles",
-    "LibraryNotFoundError": "handles",
-    "stub": "stubs",
-    "GpuError": "stubs",
-    "PluginRegistry": "registry",
-    "Kernel": "kernel",
-    "NoDeviceError": "devices",
-    "Platform": "kinds",
-    "PluginKind": "kinds",
-    "CachePreference": "kinds",
+    "audit": "_host.audit",
+    "environ": "_runtime.environ",
+    "find": "_runtime.handles",
+    "load": "_runtime.handles",
+    "register_rpath": "_runtime.handles",
+    "LibraryNotFoundError": "_runtime.handles",
+    "stub": "_runtime.stubs",
+    "GpuError": "_runtime.stubs",
+    "PluginRegistry": "_runtime.registry",
+    "Kernel": "_runtime.kernel",
+    "NoDeviceError": "_runtime.devices",
+    "Platform": "_runtime.kinds",
+    "PluginKind": "_runtime.kinds",
+    "CachePreference": "_runtime.kinds",
 }
 
 __all__ = list(_MODULES)
@@ -43,7 +43,7 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = __import__(f"{__name__}._runtime.{_MODULES[name]}", fromlist=[name])
+    module = __import__(f"{__name__}.{_MODULES[name]}", fromlist=[name])
     globals()[name] = value = getattr(module, name)
     return value
 

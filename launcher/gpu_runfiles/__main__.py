@@ -1,6 +1,6 @@
 """`python -m gpu_runfiles`."""
 
-from gpu_runfiles._cli import main
+from gpu_runfiles._commands.cli import main
 
 if __name__ == "__main__":
     main()

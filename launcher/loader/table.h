@@ -1,4 +1,4 @@
-// The table that the loader answers from. gpu_runfiles/_table.py writes it and defines its rows.
+// The table that the loader answers from. _formats/table.py writes it and defines its rows.
 #ifndef GPU_RUNFILES_TABLE_H
 #define GPU_RUNFILES_TABLE_H
 

@@ -2,8 +2,9 @@
 
 load("@rules_python//python:defs.bzl", "PyRuntimeInfo")
 load(":gpu_sdk.bzl", "sdks_among")
+load(":names.bzl", "is_gpu_library")
 load(":providers.bzl", "GpuSdkInfo", "LaunchedInfo", "ScansInfo")
-load(":scan.bzl", "SCANNER", "scan_by_name", "scan_sdk")
+load(":scan.bzl", "TOOL", "scan_by_name", "scan_sdk")
 
 visibility("//...")
 
@@ -60,7 +61,7 @@ def _search(target, ctx, deps, data):
 def _interpreters_gpu_files(target):
     """An interpreter that is a whole environment may have GPU libraries installed in it."""
     files = (target[PyRuntimeInfo].files or depset()).to_list() if PyRuntimeInfo in target else []
-    return files if [file for file in files if file.basename.startswith(("libcud", "libamdhip"))] else []
+    return files if [file for file in files if ".so" in file.basename and is_gpu_library(file.basename)] else []
 
 def _named(ctx, sdks):
     scans = [scan_sdk(ctx, sdk, number) for number, sdk in enumerate(sdks)]
@@ -78,9 +79,9 @@ def _scans_aspect(target, ctx):
         return [collect(ctx, deps, data, _interpreters_gpu_files(target))]
     return [_search(target, ctx, deps, data)]
 
-scans_aspect = aspect(implementation = _scans_aspect, attr_aspects = _AS_DEPS + _AS_DATA, attrs = SCANNER)
+scans_aspect = aspect(implementation = _scans_aspect, attr_aspects = _AS_DEPS + _AS_DATA, attrs = TOOL)
 
 def _sdks_aspect(target, ctx):
     return [_named(ctx, [target[GpuSdkInfo]] if GpuSdkInfo in target else sdks_among(target[DefaultInfo].files.to_list()))]
 
-sdks_aspect = aspect(doc = "Takes any target's files for SDKs.", implementation = _sdks_aspect, attrs = SCANNER)
+sdks_aspect = aspect(doc = "Takes any target's files for SDKs.", implementation = _sdks_aspect, attrs = TOOL)

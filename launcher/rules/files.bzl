@@ -2,9 +2,6 @@
 
 visibility("//...")
 
-#: The folder of a locked SDK that has a record of each archive.
-RECORDS = "/share/gpu_runfiles/"
-
 def runfile_name(file):
     """Returns a file's path in a runfiles directory."""
     path = file.short_path

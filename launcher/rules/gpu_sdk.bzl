@@ -1,8 +1,9 @@
 """Makes a tree of files an SDK."""
 
-load("//third_party:text.bzl", "root_above")
-load(":files.bzl", "RECORDS", "runfile_name", "title")
+load(":files.bzl", "runfile_name", "title")
+load(":names.bzl", "root_above")
 load(":providers.bzl", "GpuSdkInfo")
+load(":vendors.bzl", "RECORDS")
 
 visibility("//...")
 

@@ -6,20 +6,14 @@ _LINUX = Label(":_linux")
 _LINUX_UNLESS_SKIPPED = Label(":_linux_unless_skipped")
 
 _OF_THE_PROGRAM = "Give it to the target that is wrapped."
-_NAMED_AFTER_THE_TARGET = "The files are NAME.tar, NAME.sdk.tar, NAME.app.tar and NAME.cdx.json."
 
-# What to do in place of giving an attribute that only other macros, or the rules beneath them, take.
+# What to do in place of giving an attribute that only other macros take.
 _REMEDIES = {
-    "app_layer": _NAMED_AFTER_THE_TARGET,
-    "bill": _NAMED_AFTER_THE_TARGET,
     "binary": "Name the test with `test`.",
     "deps": _OF_THE_PROGRAM,
     "gpus": "Only gpu_py_test and gpu_test lease devices.",
     "pytest": "Only gpu_py_test runs pytest.",
-    "sdk_layer": _NAMED_AFTER_THE_TARGET,
     "srcs": _OF_THE_PROGRAM,
-    "stands_in": "Remove it.",
-    "whole": _NAMED_AFTER_THE_TARGET,
 }
 
 # Bazel acts on these only for the target that it is asked to run.
@@ -46,7 +40,7 @@ def refuse(macro, name, attributes, refused):
     """Fails if any of `refused` is among the attributes that the user gave to a macro."""
     for key in refused:
         if key in attributes:
-            fail("%s: %s has no attribute `%s`. %s" % (name, macro, key, _REMEDIES[key]))
+            fail("%s: %s has no attribute `%s`. %s" % (name, macro, key, _REMEDIES.get(key, "Remove it.")))
 
 def only_on_linux(attributes, constraint = _LINUX):
     """Returns the attributes with one more constraint, so that elsewhere nothing is analyzed."""
@@ -90,5 +84,5 @@ def wrap_python(python_rule, wrapper_rule, name, attributes, sdks, allow_host, g
     python_rule(name = name + "_unwrapped", visibility = ["//visibility:private"], **only_on_linux(inner))
 
     outer = {key: value for key, value in given.items() if key in _WRAPPER_ONLY + _BOTH}
-    outer |= dict(name = name, binary = name + "_unwrapped", stands_in = True, sdks = sdks, allow_host = allow_host)
+    outer |= dict(name = name, binary = name + "_unwrapped", location_only = True, sdks = sdks, allow_host = allow_host)
     wrap(wrapper_rule, outer, gpus)

@@ -34,7 +34,7 @@ def plan(ctx, scans, wheel_root, target):
         "wheel_root": wheel_root,
     }))
     ctx.actions.run(
-        executable = ctx.executable._planner,
+        executable = ctx.executable._tool,
         arguments = ["plan", request.path],
         inputs = [request] + [scan.output for each in scans.values() for scan in each],
         outputs = outputs.values(),

@@ -4,7 +4,7 @@ import sys
 
 sys.dont_write_bytecode = True
 
-from gpu_runfiles._pytest.main import run
+from gpu_runfiles._testing.pytest.main import run
 
 if __name__ == "__main__":
     run(__file__, **%names%)

@@ -1,18 +1,15 @@
 """Packs a launched program with its runfiles."""
 
-load("//third_party:text.bzl", "is_shared_library")
-load(":files.bzl", "RECORDS", "runfile_name")
+load(":files.bzl", "runfile_name")
+load(":names.bzl", "is_gpu_library", "is_in_vendor_folder", "is_shared_library")
 load(":providers.bzl", "LaunchedInfo")
+load(":scan.bzl", "TOOL")
+load(":vendors.bzl", "RECORDS", "WHEEL_WORDS")
+load(":wheel_root.bzl", WHEEL_ROOT = "FOLDER")
 
 visibility("//...")
 
 _SITE = "/site-packages/"
-_MERGED_ROOT = "_cuda_wheels_"
-
-# The layers' inputs are chosen before any file is read, so a GPU wheel is known by its files' names:
-# it is in a vendor's folder, or one of its shared libraries is named after a platform.
-_VENDOR_FOLDERS = ("nvidia/", "_rocm_sdk_", "cusparselt/", "cutensor/", "tensorrt_libs/")
-_PLATFORM_WORDS = ("cuda", "libcu", "nvidia", "rocm", "libhip", "_hip")
 
 _LinksInfo = provider(doc = "The files that were declared as links. Bazel 7's files don't say so themselves.", fields = ["files"])
 
@@ -42,9 +39,9 @@ def _from_main(ctx, path):
     return path.removeprefix("../") if path.startswith("../") else ctx.workspace_name + "/" + path
 
 def _marks_a_gpu_wheel(path):
-    if path.startswith(_VENDOR_FOLDERS):
-        return True
-    return is_shared_library(path.rpartition("/")[2]) and any([word in path for word in _PLATFORM_WORDS])
+    """The layers' inputs are chosen before any file is read, so a GPU wheel is known by names."""
+    is_gpu = is_shared_library(path) and (is_gpu_library(path.rpartition("/")[2]) or any([word in path for word in WHEEL_WORDS]))
+    return is_gpu or is_in_vendor_folder(path)
 
 def _sdk_owners(runfiles, sdks):
     """Returns, for each name that belongs in the SDK layer, what it is part of."""
@@ -66,7 +63,7 @@ def _sdk_owners(runfiles, sdks):
             owners[name] = ("wheel", site + _SITE.removesuffix("/"))
         elif name in listed:
             owners[name] = listed[name]
-        elif site in wheels or repository.startswith(_MERGED_ROOT):
+        elif site in wheels or repository.startswith(WHEEL_ROOT):
             owners[name] = ("other names", "")
     return owners
 
@@ -84,7 +81,7 @@ def _layer(ctx, name, runfiles, owners, **more):
 
 def _pack(ctx, command, output, layers):
     ctx.actions.run(
-        executable = ctx.executable._packer,
+        executable = ctx.executable._tool,
         arguments = [ctx.actions.args().add(command).add(output).add_all([layer.listing for layer in layers])],
         inputs = depset(transitive = [layer.files for layer in layers]),
         outputs = [output],
@@ -115,17 +112,16 @@ def _release(ctx):
     _pack(ctx, "whole", ctx.outputs.whole, [sdk, app])
     _pack(ctx, "sdk", ctx.outputs.sdk_layer, [sdk])
     _pack(ctx, "app", ctx.outputs.app_layer, [app])
-    _pack(ctx, "bill", ctx.outputs.bill, [sdk])
-    return [DefaultInfo(files = depset([ctx.outputs.whole, ctx.outputs.bill]))]
+    _pack(ctx, "sbom", ctx.outputs.sbom, [sdk])
+    return [DefaultInfo(files = depset([ctx.outputs.whole, ctx.outputs.sbom]))]
 
 gpu_release = rule(
     implementation = _release,
-    attrs = {
+    attrs = TOOL | {
         "app_layer": attr.output(mandatory = True),
-        "bill": attr.output(mandatory = True),
+        "sbom": attr.output(mandatory = True),
         "binary": attr.label(allow_files = True, mandatory = True, aspects = [_links_of]),
         "sdk_layer": attr.output(mandatory = True),
         "whole": attr.output(mandatory = True),
-        "_packer": attr.label(default = ":packer", executable = True, cfg = "exec"),
     },
 )

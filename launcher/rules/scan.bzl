@@ -1,11 +1,12 @@
 """The action that reads an SDK or a wheel, once however many programs use it."""
 
-load("//third_party:text.bzl", "is_shared_library")
-load(":files.bzl", "RECORDS", "runfile_name", "title")
+load(":files.bzl", "runfile_name", "title")
+load(":names.bzl", "is_in_vendor_folder", "is_link_stub", "is_shared_library")
+load(":vendors.bzl", "RECORDS")
 
 visibility("//...")
 
-SCANNER = {"_planner": attr.label(default = ":planner", executable = True, cfg = "exec")}
+TOOL = {"_tool": attr.label(default = ":tool", executable = True, cfg = "exec")}
 
 def _listing_lines(file, expander):
     return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(file)]
@@ -14,7 +15,7 @@ def _scan(ctx, name, listed, read, **fields):
     output = ctx.actions.declare_file("%s.%s" % (ctx.label.name, name))
     listing = ctx.actions.args().set_param_file_format("multiline").use_param_file("%s", use_always = True)
     ctx.actions.run(
-        executable = ctx.executable._planner,
+        executable = ctx.executable._tool,
         arguments = ["scan", output.path, listing.add_all(listed, map_each = _listing_lines)],
         inputs = read,
         outputs = [output],
@@ -40,9 +41,7 @@ def scan_sdk(ctx, sdk, number = 0):
         name = runfile_name(file) + "/"
         if not name.startswith(sdk.root + "/"):
             fail("%s: its GpuSdkInfo has %s, which is not under its root %s. Give the runfile path of a folder that holds them all." % (title(ctx.label), name[:-1], sdk.root))
-
-        # Stubs are for linking. One that is loaded takes the driver's place and fails every call.
-        if "/stubs/" not in name[len(sdk.root):]:
+        if not is_link_stub(name[len(sdk.root):]):
             files.append(file)
     read = [file for file in files if file.is_directory or is_shared_library(file.basename) or RECORDS in file.path]
     return _scan(ctx, "gpu_sdk_%d" % number, files, read, files = depset(files), sdk = sdk, label = title(ctx.label))
@@ -62,7 +61,7 @@ def scan_by_name(ctx, candidates):
     """
     files = [file for file in candidates if file.extension not in ("py", "pyc", "pyi") and ("-packages/" in file.path or _is_library(file))]
     read = [file for file in files if _is_library(file)]
-    if not (read or [file for file in files if "gfx" in file.basename or "-packages/nvidia/" in file.path or "-packages/_rocm_sdk_" in file.path]):
+    if not (read or [file for file in files if "gfx" in file.basename or is_in_vendor_folder(file.path.rpartition("-packages/")[2])]):
         return []
     listed = [file for file in files if _is_library(file) or not (file.extension in ("cuh", "h", "hpp") or is_shared_library(file.basename))]
     return [_scan(ctx, "gpu_scan", listed, read, files = depset(files), sdk = None)]

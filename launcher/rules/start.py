@@ -9,6 +9,6 @@ if sys.hexversion < 0x030A0000:
         + ". Register a newer Python toolchain."
     )
 
-from gpu_runfiles._launch.bazel import main
+from gpu_runfiles._commands.launch import main
 
 main()

@@ -1,27 +1,21 @@
 """The rules that wrap an executable in the launcher."""
 
+load("@bazel_skylib//lib:shell.bzl", "shell")
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
-load("//third_party:text.bzl", "shell_quote")
 load(":collect.bzl", "collect", "scans_aspect", "sdks_aspect")
 load(":files.bzl", "runfile_name", "title")
 load(":plan.bzl", "plan")
 load(":providers.bzl", "LaunchedInfo", "ScansInfo")
-load(":scan.bzl", "SCANNER")
-load(":wheels.bzl", "cuda_root")
+load(":scan.bzl", "TOOL")
+load(":vendors.bzl", "DEVICE_VARIABLES")
+load(":wheel_root.bzl", "wheel_root")
 
 visibility("//...")
 
 _PYTHON = Label("@rules_python//python:toolchain_type")
 
 # Bazel clears a test's environment, and the test would then take devices that its user had hidden.
-_DEVICE_VARIABLES = [
-    "CUDA_DEVICE_ORDER",
-    "CUDA_VISIBLE_DEVICES",
-    "GPU_RUNFILES_DEVICES",
-    "GPU_RUNFILES_TESTS_PER_DEVICE",
-    "HIP_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES",
-]
+_DEVICE_VARIABLES = DEVICE_VARIABLES + ["GPU_RUNFILES_DEVICES", "GPU_RUNFILES_TESTS_PER_DEVICE"]
 
 _EnvInfo = provider(doc = "A wrapped target's variables.", fields = ["env", "inherit"])
 
@@ -62,7 +56,7 @@ def _lookup_arguments(file):
     """Returns the shell words by which the stub finds a file: its name, and its manifest key."""
     name = runfile_name(file) if file else ""
     key = " " + name.replace(" ", "\\s") if " " in name else name
-    return "%s %s" % (shell_quote(name), shell_quote(key))
+    return "%s %s" % (shell.quote(name), shell.quote(key))
 
 def _wrapper(ctx):
     wrapped = ctx.attr.binary
@@ -74,18 +68,18 @@ def _wrapper(ctx):
     if LaunchedInfo in wrapped and (ctx.attr.sdks or ctx.attr.allow_host):
         # buildifier: disable=print
         print("WARNING: %s: sdks and allow_host do nothing, since %s has a launcher of its own. Give them to that target." % (title(ctx.label), title(wrapped.label)))
-    data = [] if ctx.attr.stands_in else ctx.attr.data
+    data = [] if ctx.attr.location_only else ctx.attr.data
     program_runfiles = ctx.runfiles([program], transitive_files = depset(transitive = [each[DefaultInfo].files for each in data]))
     program_runfiles = program_runfiles.merge_all([each[DefaultInfo].default_runfiles for each in [wrapped] + data])
 
     named = [scan for sdk in ctx.attr.sdks for scan in sdk[ScansInfo].own.to_list()]
     reached = collect(ctx, [wrapped], data)
     own, loader = reached.own.to_list(), ctx.attr._loader[ScansInfo].own.to_list()
-    wheel_root = cuda_root(ctx, [file for scan in own if not scan.sdk for file in scan.files.to_list()])
+    root = wheel_root(ctx, [file for scan in own if not scan.sdk for file in scan.files.to_list()])
     plan_file, table, inventory = plan(
         ctx,
         {"borrowed": reached.borrowed.to_list(), "loader": loader, "own": own, "sdks": named},
-        wheel_root.keys(),
+        root.keys(),
         {"env": env, "gpus": getattr(ctx.attr, "gpus", None), "is_python": PyRuntimeInfo in wrapped, "program": runfile_name(program)},
     )
 
@@ -95,16 +89,16 @@ def _wrapper(ctx):
         output = stub,
         is_executable = True,
         substitutions = {
-            "%host_interpreter%": shell_quote("" if python.interpreter else python.interpreter_path),
+            "%host_interpreter%": shell.quote("" if python.interpreter else python.interpreter_path),
             "%interpreter%": _lookup_arguments(python.interpreter),
             "%launcher%": _lookup_arguments(ctx.file._launcher),
-            "%plan%": shell_quote(runfile_name(plan_file)),
+            "%plan%": shell.quote(runfile_name(plan_file)),
             "%stub%": _lookup_arguments(stub),
         },
     )
     own_runfiles = ctx.runfiles(
         [stub, plan_file, table, inventory, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
-        root_symlinks = wheel_root,
+        root_symlinks = root,
         transitive_files = depset(
             transitive = [scan.files for scan in named] + [python.files or depset()],
         ),
@@ -116,13 +110,13 @@ def _wrapper(ctx):
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
 
-_ATTRIBUTES = SCANNER | {
+_ATTRIBUTES = TOOL | {
     "allow_host": attr.string_list(),
     "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of, scans_aspect]),
     "data": attr.label_list(allow_files = True, aspects = [scans_aspect]),
     "env": attr.string_dict(),
     "sdks": attr.label_list(aspects = [sdks_aspect]),
-    "stands_in": attr.bool(doc = "Whether `data`, `deps` and `srcs` are the wrapped target's, here only for `$(location)` in `args`."),
+    "location_only": attr.bool(doc = "Whether `data`, `deps` and `srcs` are the wrapped target's, here only for `$(location)` in `args`."),
     "deps": attr.label_list(),
     "srcs": attr.label_list(allow_files = True),
     "_launcher": attr.label(default = ":launcher", allow_single_file = True),

@@ -87,7 +87,7 @@ def fetch(workspace, disk, site, request) -> Fetch:
 
 def test_out_of_space_at_each_step(fetch, disk):
     # What Bazel needs for itself comes first.
-    run([*fetch.command[:-2], "build", "@gpu_runfiles//third_party:_linux-x86_64"])
+    run([*fetch.command[:-2], "build", "@gpu_runfiles//third_party/fetch:_linux-x86_64"])
     disk.leave_free(3 * MB)
     full_cache = run([*fetch.command, f"--repository_cache={disk.folder}/cache"], fails=True)
     assert "repository cache can't be written" in full_cache.stderr

@@ -22,7 +22,7 @@ MISPLACED = {
     "gpu_test": {"binary", "deps", "pytest", "srcs"},
 }
 
-TARGETS = {"//:cli", "//:lib", "//:skip_gpu_tests"}
+TARGETS = {"//:cli", "//:defs", "//:extensions", "//:lib", "//:skip_gpu_tests"}
 
 LOADABLE = {"defs.bzl", "extensions.bzl"}
 

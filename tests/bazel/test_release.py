@@ -322,7 +322,7 @@ def test_what_cannot_be_released_fails_the_build(workspace, flags, data, message
     workspace.package("bad", build, main_py="pass", other_txt="other", loads=LOAD_ODD)
     output = workspace.bazel("build", flags[0], "//bad:dist", fails=True).stderr
     assert message in output
-    assert "packer.py" not in output
+    assert "tool.py" not in output
 
 
 def test_another_user_in_another_place_builds_the_same_bytes(

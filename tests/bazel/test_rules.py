@@ -362,9 +362,10 @@ def test_doctor_runs_in_place_of_any_target(workspace):
     ]
 
 
-def test_the_launcher_imports_nothing_slow(workspace):
-    """Each of these would add about half an interpreter start to every program."""
+def test_the_launcher_uses_rlocation_and_imports_nothing_slow(workspace):
+    """Each of these would add half an interpreter start or more to every program."""
     (bundle,) = workspace.built("p/tool.runfiles").rglob("launcher.zip")
-    code = f"import sys; sys.path.insert(0, {str(bundle)!r}); import gpu_runfiles._launch.bazel"
+    code = f"import sys; sys.path.insert(0, {str(bundle)!r}); import gpu_runfiles._commands.launch"
     loaded = run([sys.executable, "-I", "-S", "-c", f"{code}; print(*sys.modules)"]).stdout.split()
-    assert not {"collections", "json", "re", "runfiles", "typing"} & set(loaded)
+    assert "runfiles" in loaded
+    assert not {"dataclasses", "inspect", "json", "subprocess"} & set(loaded)

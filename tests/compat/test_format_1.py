@@ -1,14 +1,14 @@
 """Files that a released version wrote must open for ever.
 
 Never edit what is under tests/compat, not even to make a test pass: users have files like these,
-and nobody can edit theirs. A new format gets a new folder. test_bazel_fetch.py gives them to Bazel.
+and nobody can edit theirs. A new format gets a new folder. bazel/test_fetch.py gives them to Bazel.
 """
 
 import shutil
 
 import pytest
 
-from gpu_runfiles._lock import groups, wishes
+from gpu_runfiles._lock import groups, requirements
 from gpu_runfiles._lock.command import lock
 from support.commands import REPOSITORY
 from support.locker import new_locker
@@ -21,7 +21,7 @@ RELEASED = REPOSITORY / "tests/compat/format_1"
 def folder(tmp_path, site, monkeypatch):
     """A copy of the files, with a mirror for each source that must never be asked."""
     new_locker(tmp_path, monkeypatch)
-    for sdk in wishes.read(RELEASED / "gpu.yaml").sdks:
+    for sdk in requirements.read(RELEASED / "gpu.yaml").sdks:
         for source in sdk.sources:
             monkeypatch.setenv(source.mirror_variable, site.url)
     yield shutil.copytree(RELEASED, tmp_path / "copy")

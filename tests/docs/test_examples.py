@@ -21,6 +21,8 @@ load("@rules_python//python:defs.bzl", "py_library")
 py_library(name = "{name}", deps = {deps}, visibility = ["//visibility:public"])
 """
 
+RULES_PYTHON = 'bazel_dep(name = "rules_python", version = "1.0.0")\n'
+
 # What a lease asks a driver, beyond what a kernel's launch does.
 DISCOVERY = """
 int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
@@ -65,7 +67,8 @@ class Reader:
                 path.write_text((path.read_text() if block.file["continued"] else "") + block.text)
             elif block.language == "sh":
                 if hub not in (module := (folder / "MODULE.bazel").read_text()):
-                    (folder / "MODULE.bazel").write_text(module + hub)
+                    needed = "" if '"rules_python"' in module else RULES_PYTHON
+                    (folder / "MODULE.bazel").write_text(module + needed + hub)
                 script = ["sh", "-ec", f"exec 2>&1\n{block.text}"]
                 output = run(script, cwd=folder, env=self._env | env).stdout
             else:
@@ -96,8 +99,7 @@ class Reader:
             [folder for wheels in packages.values() for folder in wheels.values()],
             f'new_local_repository(name = "pypi", path = "{hub}", build_file_content = "#")\n',
         )
-        declared = (self._workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
-        return f'bazel_dep(name = "rules_python", version = "1.0.0")\n{declared}'
+        return (self._workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from gpu_runfiles._lock import wishes
+from gpu_runfiles._lock import requirements
 from gpu_runfiles._vendors import VENDORS
 from support import manual
 from support.commands import REPOSITORY
@@ -23,7 +23,7 @@ def test_every_block_is_run_or_has_a_reason():
 @pytest.mark.parametrize("block", [each for each in BLOCKS if each.language == "yaml"], ids=str)
 def test_a_gpu_yaml_parses(block, tmp_path):
     (tmp_path / "gpu.yaml").write_text(block.text)
-    assert wishes.read(tmp_path / "gpu.yaml").sdks
+    assert requirements.read(tmp_path / "gpu.yaml").sdks
 
 
 def anchors(page: str) -> set[str]:
@@ -48,7 +48,7 @@ def test_the_readme_leads_to_every_page():
 @functools.cache
 def sources() -> list[str]:
     """Returns the product's files, with each string that is split over lines made whole."""
-    paths = [*REPOSITORY.glob("launcher/**/*"), *REPOSITORY.glob("third_party/*")]
+    paths = [*REPOSITORY.glob("launcher/**/*"), *REPOSITORY.glob("third_party/fetch/*")]
     texts = [path.read_text() for path in paths if path.suffix in (".py", ".bzl", ".c", ".tpl")]
     return [re.sub(r"""["'],?\n\s*f?["']|\\\n""", "", text) for text in texts]
 
@@ -71,7 +71,7 @@ def test_the_manual_has_all_of_a_vendors_names(vendor):
     names = {
         "docs/reference.md": [export.variable for export in vendor.exports],
         "docs/sources.md": [component.name for component in vendor.components],
-        "docs/tests.md": vendor.tests.caches,
+        "docs/tests.md": vendor.caches,
     }
     for page, wanted in names.items():
         assert [name for name in wanted if f"`{name}`" not in manual.read(page)] == []

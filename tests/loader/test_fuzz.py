@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from gpu_runfiles import _table
+from gpu_runfiles._formats import table
 from support import loader_harness
 from support.commands import run
 from support.libraries import build_library
@@ -185,8 +185,8 @@ def launched(cli, folder):
 @pytest.mark.parametrize("fault", ["cut", "row lost", "empty", "folder", "pipe", "endless", "huge"])
 def test_a_program_whose_table_file_is_bad_does_not_start(launched, tmp_path, fault):
     probe, env = launched
-    path, whole = tmp_path / "table", env[_table.VARIABLE]
-    env = {**env, _table.VARIABLE: with_header(f"include\t{path}\n")}
+    path, whole = tmp_path / "table", env[table.VARIABLE]
+    env = {**env, table.VARIABLE: with_header(f"include\t{path}\n")}
     path.write_text(whole)
     assert "answer pinned" in run([probe, "libcudart.so"], env=env).stdout
     path.unlink()

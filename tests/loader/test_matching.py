@@ -2,10 +2,10 @@
 
 import itertools
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gpu_runfiles import _table
+from gpu_runfiles._formats import table
 from support import loader_harness
 from support.libraries import write_files
 from support.loader_model import Model
@@ -64,11 +64,11 @@ def cases(draw, root: str):
     paths = draw(st.lists(path.map("".join), min_size=3, max_size=3))
     # One is in or beside a scope's folder, which chance alone seldom gives.
     (*_, base), (*_, scoped) = (
-        draw(st.sampled_from(_table.select(rows, k))) for k in ("base", "scope")
+        draw(st.sampled_from(table.select(rows, k))) for k in ("base", "scope")
     )
     near = f"{base}/{scoped}{draw(st.sampled_from(['', '/x', 'x', '/..']))}/"
     paths.append(near + draw(name))
-    for *_, ending in _table.select(rows, "bundled"):
+    for *_, ending in table.select(rows, "bundled"):
         paths += [f"/wheel/{ending}", f"/wheel{ending}"]
     requesters = [draw(requester), f"{near}libuser.so"]
     return rows, draw(st.integers(0, len(rows))), [*names, *paths], requesters
@@ -78,14 +78,18 @@ def test_the_loader_answers_as_the_model_does(tmp_path):
     write_files(tmp_path, dict.fromkeys(FILES, ""))
     applied = set()
 
+    # Chance seldom reaches the rules for a name that is not served exactly.
+    inexact = [("gpu-pattern", "libAa"), ("serve", "libAa.so.1", "/x"), ("allow", "libAa.so.2")]
+
     @seeded(250)
+    @example((inexact, 0, ["libAa.so.1.2", "libAa.so.2"], ["/program"]))
     @given(cases(str(tmp_path)))
     def compare(case):
         rows, in_file, requests, requesters = case
         # The rows of the included file come before the others.
-        (tmp_path / "table").write_bytes(_table.encode(rows[:in_file]))
-        table = _table.encode([*rows[in_file:], ("include", f"{tmp_path}/table")])
-        assert loader.ask("table", table.decode()) == ""
+        (tmp_path / "table").write_bytes(table.encode(rows[:in_file]))
+        text = table.encode([*rows[in_file:], ("include", f"{tmp_path}/table")])
+        assert loader.ask("table", text.decode()) == ""
         model = Model(rows, tmp_path)
         for request in requests:
             assert loader.ask("search", request) == model.search(request), request

@@ -1,6 +1,6 @@
 """Where the files and links of an SDK's archives go."""
 
-load("//third_party:layout.bzl", "lay_out")
+load("//third_party/fetch:layout.bzl", "lay_out")
 load(":testing.bzl", "unit_test")
 
 visibility("private")

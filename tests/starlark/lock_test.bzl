@@ -1,6 +1,6 @@
 """Which texts are taken for a lock."""
 
-load("//third_party:lock.bzl", "parse_lock")
+load("//third_party/fetch:lock.bzl", "parse_lock")
 load(":testing.bzl", "unit_test")
 
 visibility("private")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._lock import web
 from gpu_runfiles._lock.command import lock
 

@@ -17,7 +17,7 @@ _FILE = re.compile(r"(?:#|//) (?P<name>[\w/]*\.\w+)(?P<continued>, continued)?\n
 
 #: The blocks that no test takes from their page, by how they start.
 NOT_RUN = {
-    ("README.md", "tools/bazel run //app"): "test_bazel_first_use runs it; the other is this suite",
+    ("README.md", "tools/bazel run //app"): "test_first_use runs it; the other is this suite",
     ("docs/architecture.md", "gpu.yaml ─"): "a diagram",
     ("docs/development.md", "tools/test"): "it is this suite",
     ("docs/development.md", "tools/bazel run //:cli"): "it rewrites this repository's locks",
@@ -25,7 +25,7 @@ NOT_RUN = {
     ("docs/performance.md", "tools/benchmark"): "it takes gigabytes, and no test is timed",
     ("docs/reference.md", '{"format"'): "a shape, with placeholders",
     ("docs/releases.md", 'load("@rules_oci'): "rules_oci is in the Bazel registry, out of reach",
-    ("docs/releases.md", "find ."): "test_bazel_release runs it, on a wheel and a tree",
+    ("docs/releases.md", "find ."): "test_release runs it, on a wheel and a tree",
     ("docs/rocm.md", "sdks:"): "AMD's server is out of reach, so it is only parsed",
     ("docs/runtime.md", "gpu-runfiles check"): "a synopsis; cuda.md runs `check`",
 }

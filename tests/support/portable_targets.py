@@ -50,7 +50,7 @@ print("report", json.dumps({
 """
 
 TESTS = ["//p:locked", "//p:wheels"]
-BUILD_ACTIONS = ["GpuLauncher", "GpuLoader", "GpuPlan", "GpuScan"]
+BUILD_ACTIONS = ["Genrule", "GpuLoader", "GpuPlan", "GpuScan"]
 
 
 def write_tests(workspace: Workspace, *requirements: str, module: Path = REPOSITORY) -> None:

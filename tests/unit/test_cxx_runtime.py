@@ -1,10 +1,10 @@
-"""Whose C++ runtime counts as the host's. test_loader.py has what is then loaded."""
+"""Whose C++ runtime counts as the host's. loader/test_loading.py has what is then loaded."""
 
 import sys
 
 import pytest
 
-from gpu_runfiles._launch import cxx_runtime
+from gpu_runfiles._host import cxx_runtime
 from support.libraries import write_files
 
 SDKS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gpu_runfiles._launch import host
+from gpu_runfiles._host import ld_so
 from support import systems
 from support.commands import run
 from support.fake_driver import build_driver, with_amd_gpus
@@ -209,7 +209,7 @@ def test_warns_of_a_glibc_that_makes_calls_slow(python, tmp_path, monkeypatch, n
         assert "glibc 2.17" in warning
         assert "LD_BIND_NOW=1" in warning
         assert not warnings(LD_BIND_NOW=1)
-    elif name != "here" or host.glibc_version() >= [2, 35]:
+    elif name != "here" or ld_so.glibc_version() >= [2, 35]:
         assert not warnings()
 
 
@@ -304,3 +304,17 @@ def test_a_launch_that_would_be_refused_is_a_finding(python, sdk, tmp_path):
     report = json.loads(run(command, cwd=tmp_path / "a:b", fails=True).stdout)
     assert "has a colon in it" in found(report, "cannot-launch", "error")[0]
     assert statuses(report) == {"libcudart.so.13": "not-tried"}
+
+
+def test_an_amd_gpu_that_is_hidden_or_cannot_be_opened_is_no_error(doctor, tmp_path):
+    rocm = write_files(tmp_path / "rocm", {"lib/rocblas/library/TensileLibrary_gfx90a.dat": ""})
+    build_library(rocm / "lib/librocblas.so.4", "sdk")
+    gpus = with_amd_gpus(tmp_path / "sys", [90010, 90402])
+
+    def listed(**env):
+        return [each["architecture"] for each in doctor(rocm, before=gpus, **env)["devices"]]
+
+    assert listed(HIP_VISIBLE_DEVICES=0) == listed(ROCR_VISIBLE_DEVICES="GPU-a1") == ["gfx90a"]
+    with (tmp_path / "sys/kfd/kfd/topology/nodes/2/properties").open("a") as properties:
+        properties.write("drm_render_minor 9999\n")
+    assert listed() == ["gfx90a"]

@@ -4,8 +4,8 @@ import dataclasses
 
 import pytest
 
-from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock import document, wishes
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._lock import document, requirements
 
 GOOD = """\
 sdks:
@@ -22,7 +22,7 @@ def read(tmp_path):
     def read(content: str | bytes):
         file = tmp_path / "gpu.yaml"
         file.write_bytes(content.encode() if isinstance(content, str) else content)
-        (sdk,) = wishes.read(file).sdks
+        (sdk,) = requirements.read(file).sdks
         return [dataclasses.replace(source, where="") for source in sdk.sources]
 
     return read
@@ -105,4 +105,4 @@ def test_mistakes_are_named(read, content, cause):
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"there is no .*absent\.yaml"):
-        wishes.read(tmp_path / "absent.yaml")
+        requirements.read(tmp_path / "absent.yaml")

@@ -8,8 +8,8 @@ import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock import wishes
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._lock import requirements
 from support.commands import REPOSITORY
 from support.damage import damaged_bytes, damaged_structure
 from support.seeded import seeded
@@ -28,7 +28,7 @@ CASELESS = ("platforms", "gfx", "packages", "exclude", "kind", "name", "variant"
 def read(tmp_path):
     def read(content: bytes):
         (tmp_path / "gpu.yaml").write_bytes(content)
-        wished = wishes.read(tmp_path / "gpu.yaml")
+        wished = requirements.read(tmp_path / "gpu.yaml")
         return wished.platforms, [
             (sdk.name, sdk.gfx, [dataclasses.replace(each, where="") for each in sdk.sources])
             for sdk in wished.sdks

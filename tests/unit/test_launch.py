@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gpu_runfiles import _table
+from gpu_runfiles._formats import table
 from support.commands import refusal, run
 from support.libraries import build_library, write_files
 from support.probe import build_program, environment_of, launcher, report
@@ -35,9 +35,8 @@ def moved_package(python: Path, sdk: Path, folder: Path) -> tuple[list[object], 
     """Copies the package to `folder`. Returns the words that launch from there, and the loader."""
     (package,) = python.parents[1].glob("lib/*/site-packages/gpu_runfiles")
     shutil.copytree(package, folder / "gpu_runfiles")
-    main = (
-        f"import sys; sys.path.insert(0, {str(folder)!r}); import gpu_runfiles._cli as c; c.main()"
-    )
+    main = f"import sys; sys.path.insert(0, {str(folder)!r})"
+    main += "; from gpu_runfiles._commands import cli; cli.main()"
     return [
         python,
         "-c",
@@ -153,19 +152,19 @@ def test_a_path_that_ld_so_cannot_take_is_explained(python, sdk, tmp_path, folde
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
-        (lambda table: None, "is not set"),
-        (lambda table: "", "format"),
-        (lambda table: table.replace("table 1", "table 2"), "format"),
-        (lambda table: table[: len(table) // 2], "damaged"),
-        (lambda table: table.replace("gpu\tlibnccl\n", ""), "damaged"),
-        (lambda table: _table.encode([("novel", "row")]).decode(), "not understood"),
-        (lambda table: _table.encode([]).decode(), "names no GPU libraries"),
-        (lambda table: _table.encode([("include", "/gone")]).decode(), "can't be read (/gone)"),
+        (lambda text: None, "is not set"),
+        (lambda text: "", "format"),
+        (lambda text: text.replace("table 1", "table 2"), "format"),
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace("gpu\tlibnccl\n", ""), "damaged"),
+        (lambda text: table.encode([("novel", "row")]).decode(), "not understood"),
+        (lambda text: table.encode([]).decode(), "names no GPU libraries"),
+        (lambda text: table.encode([("include", "/gone")]).decode(), "can't be read (/gone)"),
     ],
 )
 def test_a_child_with_a_bad_table_does_not_start(start, probe, damage, reason):
-    table = damage(environment_of(start)[_table.VARIABLE])
-    change = ["-u", _table.VARIABLE] if table is None else [f"{_table.VARIABLE}={table}"]
+    text = damage(environment_of(start)[table.VARIABLE])
+    change = ["-u", table.VARIABLE] if text is None else [f"{table.VARIABLE}={text}"]
     result = run([*start, "env", *change, probe], fails=True)
     assert (result.returncode, result.stdout) == (127, "")
     assert f"{probe} can't start" in result.stderr

@@ -1,4 +1,4 @@
-"""The locks, where the kernel lacks the usual ones. test_bazel_gpus.py has the rest."""
+"""The locks, where the kernel lacks the usual ones. bazel/test_gpus.py has the rest."""
 
 import sys
 
@@ -8,7 +8,7 @@ from support.fake_driver import in_mount_namespace
 # A command that the kernel doesn't know gets the answer that gVisor gives to the usual one.
 PROGRAM = """
 import os
-from gpu_runfiles._gpus import lease
+from gpu_runfiles._testing import lease
 lease._F_OFD_SETLK = 999
 pool = {"0": ["first"], "1": ["second"]}
 print(*lease.take(pool, 1, 1, lambda: os._exit(3)), flush=True)

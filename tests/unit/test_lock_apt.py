@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 
-from gpu_runfiles._lock import apt_index
+from gpu_runfiles._lock.sources.apt import index
 from support.locker import new_locker
 from support.packages import sha256
 from support.vendor_sites import publish_deb, write_release
@@ -189,7 +189,7 @@ def test_an_index_must_match_release(locker, amd):
     ],
 )
 def test_a_bad_index_is_named(locker, amd, monkeypatch, change, cause):
-    monkeypatch.setattr(apt_index, "MAX_INDEX_BYTES", 8 * 2**20)
+    monkeypatch.setattr(index, "MAX_INDEX_BYTES", 8 * 2**20)
     amd.add("a")
     text = amd.index.read_bytes()
     amd.index.with_suffix(".xz").write_bytes(

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gpu_runfiles._lock import wishes
+from gpu_runfiles._lock import requirements
 from gpu_runfiles._lock.command import lock
 from support.commands import REPOSITORY
 from support.locker import new_locker
@@ -28,7 +28,7 @@ def lock_example(locker, site, monkeypatch):
     def lock_example(name):
         file = locker.folder / "gpu.yaml"
         shutil.copy(EXAMPLES / name / "gpu.yaml", file)
-        for source in wishes.read(file).sdks[0].sources:
+        for source in requirements.read(file).sdks[0].sources:
             monkeypatch.setenv(source.mirror_variable, f"{site.url}/{source.name}")
         lock(file, check=False, with_urls=True)
         return locker.archives()
@@ -38,7 +38,7 @@ def lock_example(locker, site, monkeypatch):
 
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*/gpu.yaml")), ids=lambda f: f.parent.name)
 def test_an_example_parses(file):
-    assert [sdk.name for sdk in wishes.read(file).sdks] in (["cuda"], ["rocm"])
+    assert [sdk.name for sdk in requirements.read(file).sdks] in (["cuda"], ["rocm"])
 
 
 @needs_data

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock import lockfile
+from gpu_runfiles._formats import lockfile
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock.command import lock
-from gpu_runfiles._lock.model import Archive
 from support.damage import damaged_bytes, damaged_structure
 from support.locker import new_locker
 from support.seeded import seeded
@@ -38,13 +38,13 @@ def locker(tmp_path, monkeypatch):
 @given(st.lists(archives, unique_by=lambda archive: archive.name))
 def test_pins_are_read_as_they_were_written(locker, archives):
     request = {"platform": "any"}
-    pins = lockfile.make_pins(request, archives, with_urls=True)
+    pins = lockfile.make_pins(request, archives)
     lockfile.write(
         locker.file, {"format": 1, "sdks": {"a": {"platforms": {"b": {"pins": [pins]}}}}}
     )
     (read,) = lockfile.all_pins(lockfile.read(locker.file))
     assert lockfile.answers(read, request)
-    assert lockfile.make_pins(request, lockfile.archives_of(read)[::-1], with_urls=True) == pins
+    assert lockfile.make_pins(request, lockfile.archives_of(read)[::-1]) == pins
     assert {(each.name, each.path, each.license) for each in lockfile.archives_of(read)} == {
         (each.name, each.path, each.license) for each in archives
     }

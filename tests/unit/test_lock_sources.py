@@ -2,8 +2,8 @@
 
 import pytest
 
+from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock import groups, progress
-from gpu_runfiles._lock.model import Archive
 from gpu_runfiles._vendors import VENDORS
 from support.locker import new_locker
 from support.packages import publish_wheel, sha256

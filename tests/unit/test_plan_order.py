@@ -2,10 +2,10 @@
 
 import pytest
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.table import select
 from gpu_runfiles._plan import planner, trees
 from gpu_runfiles._plan.scan import Scan
-from gpu_runfiles._table import select
 from support.libraries import build_library
 
 #: Each way, best first, with the folder of its copy.

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.table import select
 from gpu_runfiles._plan import planner, trees
 from gpu_runfiles._plan.scan import Scan
-from gpu_runfiles._table import select
 from support.libraries import build_library
 from support.seeded import seeded
 

@@ -9,7 +9,7 @@ import pkgutil
 import re
 
 import gpu_runfiles
-from gpu_runfiles import _cli
+from gpu_runfiles._commands import cli
 from gpu_runfiles._runtime.apis.cufft import API
 from gpu_runfiles._runtime.plugins import catalog
 from support.commands import REPOSITORY, tracked
@@ -130,7 +130,7 @@ def test_built_in_plugins():
 def test_commands_and_flags():
     (commands,) = (
         action.choices
-        for action in _cli._parser()._actions
+        for action in cli._parser()._actions
         if isinstance(action, argparse._SubParsersAction)
     )
     usages = {name: each.format_usage().partition("[-h]")[2] for name, each in commands.items()}
@@ -156,8 +156,9 @@ def definitions(file: str) -> dict[str, ast.AST]:
 
 
 def test_macros_and_their_arguments():
-    found = {name: ast.unparse(node) for name, node in definitions("defs.bzl").items()}
-    assert found == MACROS | {name: f"_{name}" for name in ("GpuSdkInfo", "gpu_sdk")}
+    assert set(definitions("defs.bzl")) == {*MACROS, "GpuSdkInfo", "gpu_sdk"}
+    for name, arguments in MACROS.items():
+        assert ast.unparse(definitions(f"launcher/rules/{name}.bzl")[name]) == arguments
 
 
 def test_the_extension_and_its_tag():

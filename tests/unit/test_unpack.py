@@ -19,7 +19,7 @@ from support.packages import tarball
 def command(tmp_path):
     def for_archive(kind: str, content: bytes) -> list:
         (tmp_path / "archive").write_bytes(content)
-        script = REPOSITORY / "third_party/unpack.py"
+        script = REPOSITORY / "third_party/fetch/unpack.py"
         return [sys.executable, script, kind, tmp_path / "archive", tmp_path / "files"]
 
     return for_archive

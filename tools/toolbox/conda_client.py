@@ -9,7 +9,7 @@ import rattler
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "launcher"))
 
-from gpu_runfiles._lock.conda_settings import channel_address
+from gpu_runfiles._lock.sources.conda_settings import channel_address
 
 
 async def install(channel: str, spec: str, prefix: Path) -> None:

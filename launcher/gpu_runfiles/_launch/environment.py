@@ -1,23 +1,19 @@
 """Builds the environment in which a planned program runs."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Callable, Mapping, Sequence
 
-from gpu_runfiles._launch import cxx_runtime, driver, exports, loader, static_tls
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-
-    from gpu_runfiles._launch.plan import Plan
-    from gpu_runfiles._table import Row
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.plan import Plan
+from gpu_runfiles._formats.table import Row
+from gpu_runfiles._host import cxx_runtime, driver
+from gpu_runfiles._launch import exports, loader, static_tls
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
 
 
-class Setting:
-    """A plan, and where its files are on this machine."""
+class ResolvedPlan:
+    """A plan, and what this machine adds to it."""
 
     def __init__(
         self,
@@ -25,37 +21,45 @@ class Setting:
         rows: Sequence[Row],
         locate: Callable[[str], str],
         loader: str,
+        inherited: dict[str, str],
         own: Mapping[str, str],
     ) -> None:
-        self.plan = plan
-        self.rows = rows
+        self.plan, self.rows, self.loader = plan, rows, loader
         #: Gives a runfile's normalized absolute path.
         self.locate = locate
-        self.loader = loader
-        #: The target's `env`.
-        self.own = own
+        #: The environment that the launcher got, and the target's `env`.
+        self.inherited, self.own = inherited, own
+        #: The main library of each vendor's driver that this machine has.
+        self.drivers = driver.find(
+            plan["drivers"], {**inherited, **own}, map(self.describe, plan["vendored_drivers"])
+        )
+
+    def describe(self, runfile: str) -> str:
+        """Returns a runfile's path, or its name if it is missing. A launch would say that."""
+        try:
+            return self.locate(runfile)
+        except UserError:
+            return runfile
 
 
-def build(setting: Setting, program: str, inherited: Mapping[str, str]) -> dict[str, str]:
-    plan, locate = setting.plan, setting.locate
-    environment = dict(inherited)
+def build(resolved: ResolvedPlan, program: str) -> dict[str, str]:
+    plan, locate = resolved.plan, resolved.locate
+    environment = dict(resolved.inherited)
     exports.forget_parents(environment)
-    environment.update(setting.own)
+    environment.update(resolved.own)
 
-    vendored_drivers = [locate(runfile) for runfile in plan["vendored_drivers"]]
     driver_folders = {
-        each["variable"]: os.path.dirname(path)
-        for each in plan["drivers"]
-        if (path := driver.find(each, environment, vendored_drivers))
+        plan["drivers"][vendor]["variable"]: os.path.dirname(path)
+        for vendor, path in resolved.drivers.items()
     }
-    exports.apply(environment, plan["exports"], locate, setting.own, driver_folders)
+    exports.apply(environment, plan["exports"], locate, resolved.own, driver_folders)
     _offer_sitecustomize(environment, wanted=bool(plan["exports"]))
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
         *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
         *(("driver-folder", folder) for folder in driver_folders.values()),
     ]
-    loader.install(environment, setting.loader, [*machine_rows, *setting.rows])
+    loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
     static_tls.reserve(environment, program)
     return environment

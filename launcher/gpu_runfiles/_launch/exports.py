@@ -1,15 +1,10 @@
 """Sets and removes the vendors' variables."""
 
-from __future__ import annotations
-
 import os
+import re
+from collections.abc import Callable, Mapping, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-
-    from gpu_runfiles._launch.plan import PlannedExport
-
+from gpu_runfiles._formats.plan import PlannedExport
 
 #: Lists what the launcher exported, as VARIABLE or VARIABLE:FLAG.
 EXPORTED = "_GPU_RUNFILES_EXPORTS"
@@ -68,8 +63,6 @@ def _quoted(value: str) -> str:
 def _remove(environment: dict[str, str], variable: str, flag: str | None) -> None:
     value = environment.pop(variable, "")
     if flag and flag in value:
-        import re  # Few launches come here.
-
         value = re.sub(rf"""\s*{flag}=("(\\.|[^"])*"|'[^']*'|\S*)""", "", value).strip()
     if flag and value:
         environment[variable] = value

@@ -1,17 +1,12 @@
 """Puts the loader and its table into an environment, and proves that they work."""
 
-from __future__ import annotations
-
 import os
 import sys
+from collections.abc import Iterable, Mapping
 
-from gpu_runfiles import _table
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats import table
+from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._launch import process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
 
 FILE_NAME = "libgpu_runfiles.so"
 
@@ -21,14 +16,14 @@ _LONGEST_PATH = 254
 _LONGEST_TABLE = 128 * 1024 - 64
 
 
-def install(environment: dict[str, str], loader: str, rows: Iterable[_table.Row]) -> None:
-    table = _table.encode(rows)
-    if len(table) > _LONGEST_TABLE:
+def install(environment: dict[str, str], loader: str, rows: Iterable[table.Row]) -> None:
+    text = table.encode(rows)
+    if len(text) > _LONGEST_TABLE:
         raise UserError(
-            f"these SDKs need a table of {len(table)} bytes, and a variable holds"
+            f"these SDKs need a table of {len(text)} bytes, and a variable holds"
             f" {_LONGEST_TABLE}. Name narrower folders."
         )
-    environment[_table.VARIABLE] = os.fsdecode(table)
+    environment[table.VARIABLE] = os.fsdecode(text)
     modules = environment.get("LD_AUDIT", "").split(":")
     others = [module for module in modules if module and os.path.basename(module) != FILE_NAME]
     # The last module has the last word.
@@ -40,7 +35,7 @@ def prove(environment: Mapping[str, str]) -> None:
     loader = environment["LD_AUDIT"].rpartition(":")[2]
     probe = {
         "LD_AUDIT": loader,
-        _table.VARIABLE: environment[_table.VARIABLE],
+        table.VARIABLE: environment[table.VARIABLE],
         "_GPU_RUNFILES_PROBE": "1",
     }
     answer = process.output_of([sys.executable, "-I", "-S", "-c", ""], probe).strip()

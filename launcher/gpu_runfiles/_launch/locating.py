@@ -1,8 +1,18 @@
 """Finds a Bazel target's files through its runfiles."""
 
 import os
+import sys
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
+
+# A third of the library's import goes on `inspect`, with which Rlocation finds out the caller's
+# repository. Here it is always told that, so it gets an empty module, and all others the real one.
+_deferred = "inspect" not in sys.modules
+sys.modules.setdefault("inspect", type(sys)("inspect"))
+import runfiles  # noqa: E402
+
+if _deferred:
+    del sys.modules["inspect"]
 
 
 class Runfiles:
@@ -11,22 +21,14 @@ class Runfiles:
     def __init__(self, location: str) -> None:
         if os.path.isdir(location):
             self._location = os.path.realpath(location)
-            # In a directory, Rlocation of a canonical name only joins the two. Importing the
-            # library for that would take longer than all the rest of the launch.
-            self._manifest = None
-            self._variables = {"RUNFILES_DIR": self._location, "JAVA_RUNFILES": self._location}
+            self._runfiles = runfiles.CreateDirectoryBased(self._location)
         else:
-            import runfiles
-
             folder, name = os.path.split(location)
             self._location = os.path.join(os.path.realpath(folder), name)
-            self._manifest = runfiles.CreateManifestBased(self._location)
-            self._variables = self._manifest.EnvVars()
+            self._runfiles = runfiles.CreateManifestBased(self._location)
 
     def locate(self, runfile: str) -> str:
-        path: str | None = f"{self._location}/{runfile}"
-        if self._manifest:
-            path = self._manifest.Rlocation(runfile, source_repo="")
+        path = self._runfiles.Rlocation(runfile, source_repo="")
         if path is None or not os.path.exists(path):
             raise UserError(
                 f"the runfile {runfile} is missing from {self._location}, so the program was not"
@@ -43,7 +45,7 @@ class Runfiles:
                 return
         for name in ("RUNFILES_MANIFEST_FILE", "RUNFILES_MANIFEST_ONLY", "PYTHON_RUNFILES"):
             inherited.pop(name, None)
-        for name, value in self._variables.items():
+        for name, value in self._runfiles.EnvVars().items():
             inherited.pop(name, None)
             if value:
                 inherited[name] = value

@@ -1,17 +1,12 @@
 """Starts helper processes, and replaces this one with the program."""
 
-from __future__ import annotations
-
 # `signal` and `subprocess` would each take longer to import than all else that is done here.
 import _signal  # type: ignore[import-not-found]
 import os
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
-from gpu_runfiles._errors import UserError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import NoReturn
+from gpu_runfiles._formats.errors import UserError
 
 
 def output_of(command: Sequence[str], environment: Mapping[str, str]) -> str:

@@ -1,1 +1,1 @@
-"""Turns the wishes in gpu.yaml into exact archives, through each ecosystem's own resolver."""
+"""Turns the requirements in gpu.yaml into exact archives, through each ecosystem's own resolver."""

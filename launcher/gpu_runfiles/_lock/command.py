@@ -8,12 +8,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpu_runfiles._errors import UserError
-from gpu_runfiles._lock import groups, lockfile, wishes
+from gpu_runfiles._formats import lockfile
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.lockfile import Archive, Json
+from gpu_runfiles._lock import groups, requirements
 from gpu_runfiles._lock.addresses import without_credentials
 from gpu_runfiles._lock.gfx import Architectures
-from gpu_runfiles._lock.lockfile import Json
-from gpu_runfiles._lock.model import Archive, Platform, Request, Sdk, Source, Wishes
+from gpu_runfiles._lock.model import Platform, Request, Requirements, Sdk, Source
 from gpu_runfiles._lock.progress import say
 
 
@@ -26,7 +27,7 @@ def lock(file: Path, *, check: bool, with_urls: bool) -> None:
 
 class _Locker:
     def __init__(self, file: Path, *, check: bool, with_urls: bool) -> None:
-        self._wishes = wishes.read(file)
+        self._requirements = requirements.read(file)
         self._file = file
         self._lock_file = file.with_name(lockfile.NAME)
         self._old = lockfile.read(self._lock_file)
@@ -34,8 +35,8 @@ class _Locker:
         self._with_urls = with_urls
 
     def run(self) -> None:
-        _reject_ambiguous_mirrors(self._wishes, with_urls=self._with_urls)
-        sdks = {sdk.name: self._sdk(sdk) for sdk in self._wishes.sdks}
+        _reject_ambiguous_mirrors(self._requirements, with_urls=self._with_urls)
+        sdks = {sdk.name: self._sdk(sdk) for sdk in self._requirements.sdks}
         new = {"format": lockfile.FORMAT, "sdks": sdks}
         if new == self._old and self._lock_file.exists():
             say(f"{self._lock_file} is up to date. For newer versions, delete it and lock again.")
@@ -56,7 +57,7 @@ class _Locker:
         return UserError(f"{self._lock_file} {state}. Run: {command} lock {self._file}{flags}")
 
     def _sdk(self, sdk: Sdk) -> Json:
-        platforms = {each.name: self._platform(sdk, each) for each in self._wishes.platforms}
+        platforms = {each.name: self._platform(sdk, each) for each in self._requirements.platforms}
         return ({"gfx": list(sdk.gfx)} if sdk.gfx else {}) | {"platforms": platforms}
 
     def _platform(self, sdk: Sdk, platform: Platform) -> Json:
@@ -83,14 +84,19 @@ class _Locker:
                 archives = lockfile.archives_of(pins)
                 if self._with_urls and not self._check:
                     archives = _with_addresses(archives, request)
-                return lockfile.make_pins(summary, archives, with_urls=self._with_urls)
+                return self._record(summary, archives)
         if self._check:
             raise self._out_of_date(f"it doesn't match {request.sources[0].where} for {platform}")
         names = dict.fromkeys(source.name for source in request.sources)
         say(f"{sdk.name}: resolving {', '.join(names)} for {platform}")
         archives = _resolve(request)
         say(f"  {len(archives)} archive{'' if len(archives) == 1 else 's'}")
-        return lockfile.make_pins(summary, archives, with_urls=self._with_urls)
+        return self._record(summary, archives)
+
+    def _record(self, summary: Json, archives: list[Archive]) -> Json:
+        url = without_credentials if self._with_urls else lambda _: ""
+        public = [dataclasses.replace(each, url=url(each.url)) for each in archives]
+        return lockfile.make_pins(summary, public)
 
 
 def _batches(sources: Sequence[Source]) -> list[tuple[Source, ...]]:
@@ -117,7 +123,7 @@ def _describe(source: Source) -> Json:
 
 def _resolve(request: Request) -> list[Archive]:
     source = request.sources[0]
-    resolver = importlib.import_module(f"gpu_runfiles._lock.{source.kind}")
+    resolver = importlib.import_module(f"gpu_runfiles._lock.sources.{source.kind}")
     try:
         archives: list[Archive] = resolver.resolve(request)
         # A source may be all for other architectures.
@@ -155,7 +161,7 @@ def _with_addresses(archives: list[Archive], request: Request) -> list[Archive]:
 def _url(source: Source, archive: Archive) -> str:
     if source.kind == "conda":
         # rattler is slow to load.
-        from gpu_runfiles._lock.conda_settings import channel_address
+        from gpu_runfiles._lock.sources.conda_settings import channel_address
 
         return f"{channel_address(source.channel)}/{archive.path}"
     return source.url if source.kind == "archive" else source.recorded_url(archive.path)
@@ -173,7 +179,7 @@ def _reject_repeated_names(locked: Sequence[tuple[Source, Archive]]) -> None:
         first[archive.name] = source
 
 
-def _reject_ambiguous_mirrors(wanted: Wishes, *, with_urls: bool) -> None:
+def _reject_ambiguous_mirrors(wanted: Requirements, *, with_urls: bool) -> None:
     first: dict[str, Source] = {}
     for source in (source for sdk in wanted.sdks for source in sdk.sources):
         other = first.setdefault(source.mirror_variable, source)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000

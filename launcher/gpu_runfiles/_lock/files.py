@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import quote
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
 
 _TYPES = {
     **{name: name for name in ("tar", "tar.gz", "tar.xz", "tar.zst", "tar.bz2", "zip")},

@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from gpu_runfiles._errors import UserError
-
-ARCHITECTURE = r"gfx(?:1\d\d|[6-9]\d)[0-9a-f]"
-# An x stands for any digit: gfx94X is a family.
-_IN_NAME = re.compile(r"gfx(?:1\d[\dx]|[6-9][\dx])[0-9a-fx](?![0-9a-z])")
+from gpu_runfiles._formats.architectures import GFX_FAMILY
+from gpu_runfiles._formats.errors import UserError
 
 
 class Architectures:
@@ -18,12 +15,12 @@ class Architectures:
         self._offered: set[str] = set()
 
     def keeps(self, name: str) -> bool:
-        named = _IN_NAME.findall(name.lower())
+        named = GFX_FAMILY.findall(name.lower())
         self._offered.update(named)
         return not (named and self.wanted) or any(_covers(named, each) for each in self.wanted)
 
     def require_packages(self, sdk: str, locked: Iterable[str]) -> None:
-        offered = self._offered.union(*(_IN_NAME.findall(name.lower()) for name in locked))
+        offered = self._offered.union(*(GFX_FAMILY.findall(name.lower()) for name in locked))
         missing = [each for each in self.wanted if not _covers(offered, each)]
         if offered and missing:
             raise UserError(

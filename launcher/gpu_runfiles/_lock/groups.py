@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from gpu_runfiles._lock.model import Archive, Source
+from gpu_runfiles._formats.lockfile import Archive
+from gpu_runfiles._lock.model import Source
 from gpu_runfiles._vendors import VENDORS
 
 _COMPONENTS = {each.name: each for vendor in VENDORS for each in vendor.components}

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock.document import suggest
 from gpu_runfiles._lock.gfx import Architectures
 from gpu_runfiles._lock.progress import say
@@ -95,25 +96,9 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Requirements:
     platforms: tuple[Platform, ...]
     sdks: tuple[Sdk, ...]
-
-
-@dataclass(frozen=True)
-class Archive:
-    name: str
-    version: str
-    #: The name of the source, which is also that of its mirror.
-    source: str
-    #: How to unpack it: "whl", "conda", "tar.bz2" and so on.
-    type: str
-    #: Where it is, under the source's address.
-    path: str
-    sha256: str
-    url: str = ""
-    license: str = ""
-    depends: tuple[str, ...] = ()
 
 
 def report_idle_exclusions(exclude: Collection[str], needed: Collection[str]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._lock.addresses import without_credentials
 from gpu_runfiles._lock.progress import Meter, say
 

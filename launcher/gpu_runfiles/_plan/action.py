@@ -2,13 +2,12 @@
 
 import json
 import marshal
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gpu_runfiles import _table
-from gpu_runfiles._errors import UserError, exit_on_error
+from gpu_runfiles._formats import table
+from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._plan import planner, trees
 from gpu_runfiles._plan.scan import Scan
 
@@ -34,7 +33,7 @@ def _plan(request_path: str) -> None:
     except UserError as error:
         raise UserError(f"{request['target']['label']}: {error}") from None
     outputs = request["outputs"]
-    Path(outputs["table"]).write_bytes(_table.encode(planned.rows))
+    Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], planned.inventory)
     _write(outputs["plan"], {**request["target"], "plan": planned.plan})
 
@@ -47,5 +46,5 @@ def _write(path: str, content: Mapping[str, Any]) -> None:
     Path(path).write_bytes(marshal.dumps(dict(content), 2))
 
 
-def main() -> None:
-    exit_on_error(lambda: _scan(*sys.argv[2:]) if sys.argv[1] == "scan" else _plan(sys.argv[2]))
+def run(command: str, *arguments: str) -> None:
+    _scan(*arguments) if command == "scan" else _plan(*arguments)

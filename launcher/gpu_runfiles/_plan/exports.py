@@ -4,11 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from gpu_runfiles._launch.plan import Place, PlannedExport
+from gpu_runfiles._formats.plan import Place, PlannedExport
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.trees import Rank, Tree, root_above
 from gpu_runfiles._vendors import VENDORS
-from gpu_runfiles._vendors.cuda import CUDA
 from gpu_runfiles._vendors.model import Export, Vendor
 
 
@@ -33,7 +32,7 @@ def _root(
     for rank in (Rank.SDK, Rank.VENDOR_WHEEL, Rank.REACHED_SDK):
         ranked = [tree for tree in trees if tree.rank is rank]
         for tree in ranked:
-            if tree.is_merged and vendor is CUDA:
+            if tree.is_merged and vendor.layout.merged_root:
                 return tree, _place_of(tree.folder, min(tree.files, key=_static_libraries_last))
         for mark in vendor.root_marks:
             for tree in ranked:

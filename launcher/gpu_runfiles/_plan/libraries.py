@@ -4,11 +4,12 @@ import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gpu_runfiles import _names, _vendors
-from gpu_runfiles._errors import UserError
+from gpu_runfiles import _vendors
+from gpu_runfiles._formats import names
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.names import C_LIBRARY
 from gpu_runfiles._plan.scan import Elf, Scan
 from gpu_runfiles._plan.trees import Tree
-from gpu_runfiles._vendors.system import C_LIBRARY
 
 
 @dataclass(eq=False)
@@ -34,7 +35,7 @@ class Library:
     def names(self) -> list[str]:
         """Its soname, its file names, and those without their versions."""
         exact = [self.soname, *self.file_names]
-        return list(dict.fromkeys([*exact, *filter(None, map(_names.unversioned, exact))]))
+        return list(dict.fromkeys([*exact, *filter(None, map(names.unversioned, exact))]))
 
     @property
     def is_gpu(self) -> bool:
@@ -79,7 +80,7 @@ def find(tree: Tree, scan: Scan, machine: str, skipped: dict[str, str]) -> list[
 
 def choose(libraries: Iterable[Library]) -> dict[str, Library]:
     """Returns the library that each name means: the best ranked, then the newest."""
-    newest_first = sorted(libraries, key=lambda one: _names.version_order(one.soname), reverse=True)
+    newest_first = sorted(libraries, key=lambda one: names.version_order(one.soname), reverse=True)
     chosen: dict[str, Library] = {}
     for library in sorted(newest_first, key=_precedence):
         # A library that lost its soname gives its other names to the winner, so that one is loaded.
@@ -110,7 +111,7 @@ def _could_be_served(runfile: str) -> bool:
     name = posixpath.basename(runfile)
     return (
         ".so" in name
-        and _names.unversioned(name) is not None
+        and names.unversioned(name) is not None
         and name not in C_LIBRARY
         and not _vendors.belongs_to_host(name)
     )

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from gpu_runfiles import _names, _vendors
+from gpu_runfiles import _vendors
+from gpu_runfiles._formats import names
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.trees import Rank
 
@@ -30,7 +31,7 @@ def missing_gpu_libraries(
         for name in library.elf.needed:
             if name in by_name:
                 follow(by_name[name], f"{chain} -> {name}")
-            elif _vendors.vendor_of(name) and not _names.is_allowed(name, allow_host):
+            elif _vendors.vendor_of(name) and not names.is_allowed(name, allow_host):
                 missing.setdefault(name, f"{chain} -> {name}")
 
     for library in starts:

@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gpu_runfiles import _names
-from gpu_runfiles._errors import UserError
-from gpu_runfiles._launch.plan import Plan, RuntimeLibrary
+from gpu_runfiles._formats import names
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.names import CXX_RUNTIME
+from gpu_runfiles._formats.plan import Inventory, Plan, RuntimeLibrary
+from gpu_runfiles._formats.table import Row, select
 from gpu_runfiles._plan import exports, needs
-from gpu_runfiles._plan.inventory import Inventory
 from gpu_runfiles._plan.libraries import Library, choose, find, reject_rival_copies
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.survey import survey
 from gpu_runfiles._plan.trees import Rank, Tree
-from gpu_runfiles._table import Row, select
-from gpu_runfiles._vendors import VENDORS, driver_searches, is_driver
-from gpu_runfiles._vendors.system import CXX_RUNTIME
+from gpu_runfiles._vendors import DRIVERS, VENDORS, driver_searches, is_driver
 
 
 class Planned(NamedTuple):
@@ -130,10 +129,10 @@ def _private_rows(trees: Sequence[Tree], others: Sequence[Library]) -> Iterator[
 
 
 def _family_rows() -> Iterator[Row]:
-    for vendor in VENDORS:
-        for kind, family in (("gpu", vendor.libraries), ("driver", vendor.driver)):
-            yield from ((kind, stem) for stem in sorted(family.stems))
-            yield from ((f"{kind}-pattern", pattern) for pattern in family.patterns)
+    families = [("gpu", vendor.libraries) for vendor in VENDORS]
+    for kind, family in families + [("driver", each.libraries) for each in DRIVERS.values()]:
+        yield from ((kind, stem) for stem in sorted(family.stems))
+        yield from ((f"{kind}-pattern", pattern) for pattern in family.patterns)
 
 
 def _cxx_runtime(runtime: Sequence[Library], scopes: Mapping[str, str]) -> list[RuntimeLibrary]:
@@ -151,5 +150,5 @@ def _cxx_runtime(runtime: Sequence[Library], scopes: Mapping[str, str]) -> list[
 
 def _newest_of_each_series(versions: Sequence[str]) -> list[str]:
     numbered = [name for name in versions if re.fullmatch(r"[A-Z]+_[\d.]+", name)]
-    ordered = sorted(numbered, key=_names.version_order)
+    ordered = sorted(numbered, key=names.version_order)
     return sorted({name.partition("_")[0]: name for name in ordered}.values())

@@ -4,15 +4,12 @@ import filecmp
 import hashlib
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gpu_runfiles import _names
-
-# third_party/tree.bzl writes one for each package of a fetched SDK.
-PACKAGE_RECORD = re.compile(r"/share/gpu_runfiles/[^/]+\.json$")
+from gpu_runfiles._formats import names
+from gpu_runfiles._formats.lockfile import RECORDS
 
 
 class NotALibraryError(Exception):
@@ -29,7 +26,7 @@ class Elf(NamedTuple):
     @property
     def needed_glibc(self) -> list[int]:
         versions = [name for name in self.needed_versions if name.startswith("GLIBC_2")]
-        return max(map(_names.version_order, versions), default=[])[:2]
+        return max(map(names.version_order, versions), default=[])[:2]
 
 
 class Scan:
@@ -63,9 +60,9 @@ class Scan:
         """Reads all that a plan could ask about these runfiles, and writes it down with them."""
         by_real_path: dict[str, str] = {}
         for runfile, path in files.items():
-            if PACKAGE_RECORD.search(runfile):
+            if RECORDS in runfile:
                 self._known["record"][path] = self.record(path)
-            elif _names.unversioned(os.path.basename(path)) and isinstance(self.library(path), Elf):
+            elif names.unversioned(os.path.basename(path)) and isinstance(self.library(path), Elf):
                 real = os.path.realpath(path)
                 by_real_path[real] = by_real_path.get(real) or digest(path)
                 self._known["digest"][path] = by_real_path[real]

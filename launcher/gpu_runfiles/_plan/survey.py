@@ -1,14 +1,16 @@
 """Writes down what planning has learned, for `doctor`."""
 
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from gpu_runfiles._plan.inventory import Inventory, KnownLibrary
+from gpu_runfiles._formats import architectures
+from gpu_runfiles._formats.lockfile import RECORDS
+from gpu_runfiles._formats.plan import Inventory, KnownLibrary
 from gpu_runfiles._plan.libraries import Library
-from gpu_runfiles._plan.scan import PACKAGE_RECORD, Scan
+from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.trees import Rank, Tree
+from gpu_runfiles._vendors import LAYOUTS
 
 _KINDS: dict[Rank, Literal["sdk", "vendor_wheel", "bundled"]] = {
     Rank.SDK: "sdk",
@@ -18,8 +20,7 @@ _KINDS: dict[Rank, Literal["sdk", "vendor_wheel", "bundled"]] = {
     Rank.BORROWED: "bundled",
 }
 
-# The length is fixed, since MIOpen appends a count of compute units: gfx90a68.
-_KERNEL_FILE = re.compile(r"gfx(1[0-9a-f]{3}|[2-9][0-9a-f]{2}).*\.(?:co|dat|hsaco|kpack|zlib)$")
+_KERNEL_ENDINGS = tuple(ending for layout in LAYOUTS for ending in layout.kernel_endings)
 
 
 def survey(
@@ -34,8 +35,9 @@ def survey(
     gfx: dict[str, set[str]] = {}
     for tree in trees:
         for runfile in tree.files:
-            if "gfx" in runfile and (match := _KERNEL_FILE.search(posixpath.basename(runfile))):
-                gfx.setdefault(tree.label, set()).add(f"gfx{match[1]}")
+            if runfile.endswith(_KERNEL_ENDINGS):
+                for name in architectures.named_in(posixpath.basename(runfile)):
+                    gfx.setdefault(tree.label, set()).add(name)
     return {
         "libraries": [_describe(library, served, versions) for library in libraries],
         "skipped": skipped,
@@ -47,9 +49,8 @@ def survey(
 def _versions(tree: Tree, scan: Scan) -> dict[str, str]:
     versions: dict[str, str] = {}
     for runfile, path in tree.files.items() if tree.is_sdk else ():
-        if match := PACKAGE_RECORD.search(runfile):
-            package = scan.record(path)
-            root = runfile[: match.start()]
+        if RECORDS in runfile:
+            package, root = scan.record(path), runfile.partition(RECORDS)[0]
             versions |= {f"{root}/{each}": package["version"] for each in package["libraries"]}
     return versions
 

@@ -9,18 +9,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gpu_runfiles import _names
-from gpu_runfiles._vendors import VENDORS
-from gpu_runfiles._vendors.model import LIBRARY_FOLDER
+from gpu_runfiles._formats import names
+from gpu_runfiles._vendors import LIBRARY_FOLDERS, MERGED_ROOT, WHEEL_FOLDERS
 
 #: Each file's runfile name, and where the planner can read it.
 Files = Mapping[str, str]
 
-_ENDS_WITH_LIBRARY_FOLDER = re.compile(rf"/{LIBRARY_FOLDER}$")
+_ENDS_WITH_LIBRARY_FOLDER = re.compile(f"/{names.matching(LIBRARY_FOLDERS)}$")
 _SITE = re.compile(r".*/(?:site|dist)-packages(?=/)|[^/]+")
 _METADATA = re.compile(r"/([^/-]+)-([^/]+)\.dist-info/METADATA")
-_GENERATION = re.compile(r"[/-]cu(\d\d)$")
-_VENDOR_WHEEL = re.compile("(?:{})(?=/)".format("|".join(v.wheel_folder for v in VENDORS)))
+_GENERATION = re.compile(rf"[/-]{MERGED_ROOT.shared_prefix}(\d+)$")
+_VENDOR_WHEEL = re.compile(f"{names.matching(WHEEL_FOLDERS)}(?=/)")
 
 
 class Rank(enum.IntEnum):
@@ -51,7 +50,7 @@ class Tree:
     folder: str
     rank: Rank
     files: dict[str, str] = field(default_factory=dict)
-    #: A wheel's version, and the major version of CUDA that it is for.
+    #: A wheel's version, and the major version of the SDK that it is for.
     version: str = ""
     generation: int = 0
     #: Whether it holds only other names for files of other trees.
@@ -94,7 +93,7 @@ def sort(
     taken = {runfile for tree in trees for runfile in tree.files}
     for tree in _trees(borrowed):
         files = {name: path for name, path in tree.files.items() if name not in taken}
-        libraries = {name: path for name, path in files.items() if _names.unversioned(name)}
+        libraries = {name: path for name, path in files.items() if names.unversioned(name)}
         trees.append(Tree(tree.label, tree.folder, Rank.BORROWED, libraries))
     return trees
 
@@ -135,4 +134,4 @@ def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:
 
 
 def _is_stub(runfile: str, folder: str) -> bool:
-    return "/stubs/" in runfile[len(folder) :]
+    return names.is_link_stub(runfile[len(folder) :])

@@ -5,7 +5,7 @@ import os
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
 
-from gpu_runfiles._errors import UserError
+from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._release.listing import Layer, Runfile, records
 from gpu_runfiles._release.shipped import FOR_LINKING, shipped
 from gpu_runfiles._release.tar import Link, Member, folders_of

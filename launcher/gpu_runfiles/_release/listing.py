@@ -4,22 +4,9 @@ import json
 import os
 import posixpath
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple
 
-#: The folder, in a locked SDK, in which third_party/tree.bzl writes a `Record` for each archive.
-RECORDS = "/share/gpu_runfiles/"
-
-
-class Record(TypedDict):
-    name: str
-    version: str
-    type: str
-    sha256: str
-    license: str
-    #: Its licence texts.
-    notices: list[str]
-    #: Each of its symbolic links, and the real file that it leads to.
-    links: dict[str, str]
+from gpu_runfiles._formats.lockfile import RECORDS, Record
 
 
 class Owner(NamedTuple):

@@ -2,13 +2,11 @@
 
 import re
 
-from gpu_runfiles import _names
+from gpu_runfiles._formats import names
 from gpu_runfiles._release.listing import Layer, Runfile
 
-#: Matches the path of a licence text. third_party/tree.bzl has the same words.
-NOTICE = re.compile("licen[cs]e|copying|copyright|notice|eula", re.IGNORECASE)
-
-FOR_LINKING = re.compile(r"\.l?a$|/stubs/[^/]+\.so[\d.]*$")
+NOTICE = re.compile("|".join(names.NOTICE_WORDS), re.IGNORECASE)
+FOR_LINKING = re.compile(rf"\.l?a$|{names.STUBS}[^/]+\.so[\d.]*$")
 _FOR_BUILDING = re.compile(r"/(cmake|pkgconfig|pkg-config)/")
 _FOR_READING = re.compile(
     r"^/(docs?|man|samples)/"
@@ -27,7 +25,7 @@ def _is_needed(file: Runfile) -> bool:
     if FOR_LINKING.search(path):
         return False
     # A wheel's code may read any of its files, and the plan may name any library.
-    if file.owner.kind not in ("locked", "tree") or _names.unversioned(path):
+    if file.owner.kind not in ("locked", "tree") or names.unversioned(path):
         return True
     return not (_FOR_BUILDING.search(path) or _FOR_READING.search(path)) or bool(
         NOTICE.search(path)

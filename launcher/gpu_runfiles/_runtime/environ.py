@@ -2,7 +2,7 @@
 
 import os
 
-from gpu_runfiles import _table
+from gpu_runfiles._formats import table
 from gpu_runfiles._launch.exports import EXPORTED, TEST_VARIABLES
 
 
@@ -13,10 +13,10 @@ def environ() -> dict[str, str]:
 
         subprocess.run(command, env={"LANG": "C", **gpu_runfiles.environ()})
     """
-    if _table.VARIABLE not in os.environ:
+    if table.VARIABLE not in os.environ:
         return {}
     exported = [entry.partition(":")[0] for entry in os.environ.get(EXPORTED, "").split()]
     exported += os.environ.get(TEST_VARIABLES, "").split()
-    own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", _table.VARIABLE, EXPORTED]
+    own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", table.VARIABLE, EXPORTED]
     names = (*own, TEST_VARIABLES, *exported)
     return {name: os.environ[name] for name in names if name in os.environ}

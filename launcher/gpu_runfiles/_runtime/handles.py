@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from gpu_runfiles import _names, _table, _vendors
-from gpu_runfiles._launch import host
+from gpu_runfiles import _vendors
+from gpu_runfiles._formats import names, table
+from gpu_runfiles._host import driver, ld_so
+from gpu_runfiles._launch.site.sitecustomize import ask_loader
 
 
 class LibraryNotFoundError(OSError):
@@ -89,34 +91,24 @@ def _repeat_failure(key: str | Path) -> None:
 def _file_name(name: str) -> str:
     if not name or "/" in name or "\0" in name:
         raise ValueError(f'{name!r} is no name of a library. Give one such as "cublas".')
-    return name if _names.unversioned(name) else _vendors.library_called(name) or f"lib{name}.so"
-
-
-def _ask_loader(file_name: str) -> Path | None:
-    """loader/audit.c answers in the error of a load that can't succeed."""
-    try:
-        ctypes.CDLL(f"/gpu_runfiles where/{file_name}")
-    except OSError as error:
-        if "/gpu_runfiles refused " in str(error):
-            raise LibraryNotFoundError(
-                f"{file_name} was not found. Tried: this program's pinned SDK, the only place that"
-                " a GPU library may come from. Add its package, or name it in allow_host."
-            ) from None
-        if found := str(error).partition("/gpu_runfiles found/")[2].rpartition("/ends")[0]:
-            return Path(found)
-    return None
+    return name if names.unversioned(name) else _vendors.library_called(name) or f"lib{name}.so"
 
 
 def _search(file_name: str) -> Path:
     tried = []
-    if _table.VARIABLE in os.environ:
-        if pinned := _ask_loader(file_name):
-            return pinned
+    if table.VARIABLE in os.environ:
+        if pinned := ask_loader(file_name):
+            return Path(pinned)
+        if pinned is None:
+            raise LibraryNotFoundError(
+                f"{file_name} was not found. Tried: this program's pinned SDK, the only place that"
+                " a GPU library may come from. Add its package, or name it in allow_host."
+            )
         tried.append("this program's pinned SDK")
     search_path = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
     folders = [*_folders, *(Path(folder).absolute() for folder in search_path)]
     for path in _candidates(file_name, folders):
-        if "/stubs/" not in os.path.realpath(path):
+        if not names.is_link_stub(os.path.realpath(path)):
             return Path(path)
     tried += [*map(str, folders), "ld.so's cache and default folders"]
     raise LibraryNotFoundError(
@@ -130,9 +122,11 @@ def _candidates(file_name: str, folders: list[Path]) -> Iterator[str | Path]:
     any_version = file_name.endswith(".so")
     for folder in folders:
         versioned = folder.glob(f"{glob.escape(file_name)}.[0-9]*") if any_version else ()
-        newest_first = sorted(versioned, key=lambda p: _names.version_order(p.name), reverse=True)
+        newest_first = sorted(versioned, key=lambda p: names.version_order(p.name), reverse=True)
         yield from filter(Path.is_file, [folder / file_name, *newest_first])
     if any_version and (soname := ctypes.util.find_library(file_name[len("lib") : -len(".so")])):
         # Before the unversioned name, which may be a linker script, as libm.so is.
-        yield from host.copies(soname, {})
-    yield from host.copies(file_name, {}, also_in=_vendors.driver_folders(file_name))
+        yield from ld_so.copies(soname, {})
+    yield from ld_so.copies(file_name, {})
+    if _vendors.is_driver(file_name):
+        yield from driver.find(_vendors.driver_searches(file_name), {}).values()

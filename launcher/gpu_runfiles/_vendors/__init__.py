@@ -1,12 +1,18 @@
 """What is particular to each vendor, as data."""
 
-from gpu_runfiles import _names
-from gpu_runfiles._launch.plan import Driver
+from gpu_runfiles._formats import names
+from gpu_runfiles._formats.plan import DriverSearch
 from gpu_runfiles._vendors.cuda import CUDA
 from gpu_runfiles._vendors.model import Vendor
 from gpu_runfiles._vendors.rocm import ROCM
 
 VENDORS = (CUDA, ROCM)
+DRIVERS = {vendor.name: vendor.driver for vendor in VENDORS if vendor.driver}
+LAYOUTS = [vendor.layout for vendor in VENDORS]
+#: A program has one such root, so only one vendor can ask for it.
+(MERGED_ROOT,) = filter(None, (layout.merged_root for layout in LAYOUTS))
+LIBRARY_FOLDERS = list(dict.fromkeys(each for one in LAYOUTS for each in one.library_folders))
+WHEEL_FOLDERS = [each for one in LAYOUTS for each in one.wheel_roots + one.wheel_libraries]
 
 
 def vendor_of(name: str) -> Vendor | None:
@@ -15,7 +21,7 @@ def vendor_of(name: str) -> Vendor | None:
 
 
 def is_driver(name: str) -> bool:
-    return any(name in vendor.driver for vendor in VENDORS)
+    return any(name in driver.libraries for driver in DRIVERS.values())
 
 
 def belongs_to_host(name: str) -> bool:
@@ -27,8 +33,8 @@ def library_called(short_name: str) -> str | None:
     """Returns "libnvJitLink.so" for "nvjitlink", and the driver's soname for "cuda"."""
     wanted = short_name.lower()
     for vendor in VENDORS:
-        if vendor.driver_search and _names.stem(vendor.driver_search.library) == f"lib{wanted}":
-            return vendor.driver_search.library
+        if vendor.driver and names.stem(vendor.driver.main_library) == f"lib{wanted}":
+            return vendor.driver.main_library
         stems = {stem.lower().removeprefix("lib"): stem for stem in vendor.libraries.stems}
         stems |= {each.name: each.stem for each in vendor.components if each.stem}
         if wanted in stems:
@@ -36,15 +42,11 @@ def library_called(short_name: str) -> str | None:
     return None
 
 
-def driver_searches() -> list[Driver]:
-    return [
-        {"library": search.library, "folders": [*search.folders], "variable": search.variable}
-        for vendor in VENDORS
-        if (search := vendor.driver_search)
-    ]
-
-
-def driver_folders(name: str) -> list[str]:
-    """Returns where, beyond ld.so's own search, a host may have this library of its driver."""
-    searches = [vendor.driver_search for vendor in VENDORS if name in vendor.driver]
-    return [folder for search in searches if search for folder in search.folders]
+def driver_searches(library: str = "") -> dict[str, DriverSearch]:
+    """Says how to find each vendor's driver, by its main library unless another is given."""
+    return {
+        name: DriverSearch(
+            library=library or each.main_library, folders=[*each.folders], variable=each.variable
+        )
+        for name, each in DRIVERS.items()
+    }

@@ -1,24 +1,11 @@
 """The shape of a vendor's data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from itertools import product
+from typing import NamedTuple
 
-from gpu_runfiles import _names
-
-
-class Family:
-    """A set of libraries, given as stems ("libcudart") and patterns of stems ("libcudnn_*")."""
-
-    def __init__(self, words: str = "") -> None:
-        self.stems = frozenset(word for word in words.split() if "*" not in word)
-        self.patterns = tuple(word for word in words.split() if "*" in word)
-
-    def __contains__(self, file_name: str) -> bool:
-        stem = _names.stem(file_name)
-        return stem is not None and (
-            stem in self.stems or any(fnmatchcase(stem, pattern) for pattern in self.patterns)
-        )
+from gpu_runfiles._formats.names import Family, matching
 
 
 @dataclass(frozen=True)
@@ -51,54 +38,113 @@ class Component:
 
 
 @dataclass(frozen=True)
-class DriverSearch:
-    """How to find the driver's libraries, which lie together in one folder."""
+class Driver:
+    """The user-space half of a kernel driver, whose libraries lie together in one folder."""
 
-    library: str
+    libraries: Family
+    main_library: str
     #: Where hosts put them without telling ld.so, except through a variable that tests don't get.
     folders: tuple[str, ...]
     #: Is set to the folder.
     variable: str
+    #: Code for `_host.child.ask`, which answers `version`, and `devices` as `DeviceInfo`'s fields.
+    query: str
+    #: The vendor's command that shows whether it works.
+    tool: str
+    #: For each major version of the SDK, the oldest series of drivers that runs it.
+    least_series: Mapping[int, int]
+
+
+class DeviceInfo(NamedTuple):
+    name: str
+    architecture: str
+    #: As the vendor's mask takes it. Not every device has one.
+    uuid: str | None
+    #: A container may list all of the host's devices, and can open only those that it was given.
+    is_reachable: bool = True
 
 
 @dataclass(frozen=True)
-class TestNeeds:
-    """What a test on the vendor's devices has to be given."""
-
+class Devices:
+    #: A process reaches a GPU through one of these. The first is the usual one.
+    nodes: tuple[str, ...]
+    #: Patterns for the device files that a sandbox needs.
+    files: tuple[str, ...]
     #: The variable that says which devices a process sees.
     mask: str
     #: Variables that pick among those again, by index. The first that is set counts.
-    inner_masks: tuple[str, ...]
-    #: Variables that name a cache, which is otherwise in the home folder.
-    caches: tuple[str, ...]
-    #: Patterns for the device files that a sandbox needs.
-    device_files: tuple[str, ...]
-    jax_platform: str
+    inner_masks: tuple[str, ...] = ()
+    #: Variables that change what an index means.
+    order_variables: tuple[str, ...] = ()
+    #: Lists them, for a vendor with no `Driver` to ask.
+    from_kernel: Callable[[], Iterable[DeviceInfo]] = tuple
+    #: Returns the architecture that an environment makes all devices pass for, if there is one.
+    passing_for: Callable[[Mapping[str, str]], str | None] = lambda environment: None
+
+
+@dataclass(frozen=True)
+class MergedRoot:
+    """How wheels that each have a folder of their own are joined under one root."""
+
+    #: Their folders are in this one.
+    parent: str
+    #: With a number, this names a folder that the wheels of one major version share.
+    shared_prefix: str
+    #: The folders that stay apart from such a shared one.
+    apart: tuple[str, ...]
+    #: Builds link with this library in lib64, which only the vendor's installer makes.
+    linked_library: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the vendor's packages put their files. A * stands for any part of one name."""
+
+    #: Folders in site-packages that are an SDK's root, and those that are only its libraries.
+    wheel_roots: tuple[str, ...]
+    wheel_libraries: tuple[str, ...] = ()
+    #: A wheel that has a shared library with one of these in its path is built for the vendor.
+    wheel_words: tuple[str, ...] = ()
+    merged_root: MergedRoot | None = None
+    #: Where system packages have the root, best first.
+    system_roots: tuple[str, ...] = ()
+    #: Folders of the root that other software doesn't have, and those with a lib of their own.
+    top_folders: tuple[str, ...] = ()
+    library_parents: tuple[str, ...] = ()
+    #: The endings of files that hold kernels, and have their architecture in their name.
+    kernel_endings: tuple[str, ...] = ()
+
+    @property
+    def library_folders(self) -> list[str]:
+        """The folders in which an SDK has libraries, seen from its root, the longest first."""
+        names = product((*self.library_parents, ""), ("lib", "lib64"), ("*-linux-gnu", ""))
+        return ["/".join(filter(None, each)) for each in names]
+
+    def root_mark(self, stem: str) -> str:
+        return rf"(?P<value>){matching(self.library_folders)}/{stem}\.so[^/]*"
 
 
 @dataclass(frozen=True)
 class Vendor:
     name: str
+    maker: str
     #: The SDK's libraries. They are served to everyone, or else refused.
     libraries: Family
-    #: The kernel driver's libraries, and plugins that have to match the machine's network.
-    driver: Family
+    #: Plugins that have to match the machine's network.
     host_plugins: Family
+    #: Matches the names of the system packages that have to match the machine's kernel.
+    host_packages: str
     #: Files that mark an SDK's root, as `Export.pattern`s, best first. Any library is the last.
     root_marks: tuple[str, ...]
     exports: tuple[Export, ...]
-    #: Matches the folder, in site-packages, in which one of the vendor's own wheels has its files.
-    wheel_folder: str
+    layout: Layout
     components: tuple[Component, ...]
-    #: A process reaches a GPU through one of these. The first is the usual one.
-    device_nodes: tuple[str, ...]
-    tests: TestNeeds
-    driver_search: DriverSearch | None = None
+    devices: Devices
+    #: Variables that name a cache, which is otherwise in the home folder.
+    caches: tuple[str, ...]
+    jax_platform: str
+    driver: Driver | None = None
+    #: Matches the names of the system packages that take another's place, and work only under WSL.
+    wsl_packages: str = ""
     #: The libraries whose soname's first number is the SDK's major version.
     numbered_like_the_sdk: Family = field(default_factory=Family)
-    #: For each major version of the SDK, the oldest series of drivers that runs it.
-    least_driver: Mapping[int, int] = field(default_factory=dict)
-
-
-#: The folders in which an SDK has libraries, seen from its root.
-LIBRARY_FOLDER = r"(?:targets/[^/]+/|nvvm/|extras/CUPTI/)?lib(?:64)?(?:/[^/]+-linux-gnu)?"

@@ -12,22 +12,30 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+#: loader/audit.c starts a refusal with this, and then names the library.
+REFUSED = "/gpu_runfiles refused "
+
+
+def ask_loader(file_name: str) -> "str | None":
+    """Returns a library's pinned path, None if it is refused, and otherwise nothing."""
+    import ctypes
+
+    # loader/audit.c answers this in the error, and loads nothing.
+    reply = ""
+    try:
+        ctypes.CDLL(f"/gpu_runfiles where/{file_name}")
+    except OSError as error:
+        reply = str(error)
+    found = reply.partition("/gpu_runfiles found/")[2].rpartition("/ends")[0]
+    return None if REFUSED in reply else found
+
+
 def _patch(module: "Any") -> None:
     original = module.find_library
 
     def find_library(name: str) -> "Any":
-        import ctypes
-
-        # loader/audit.c answers this in the error, and loads nothing.
-        try:
-            ctypes.CDLL(f"/gpu_runfiles where/lib{name}.so")
-        except OSError as error:
-            if "/gpu_runfiles refused " in str(error):
-                return None
-            found = str(error).partition("/gpu_runfiles found/")[2].rpartition("/ends")[0]
-            if found:
-                return found
-        return original(name)
+        pinned = ask_loader(f"lib{name}.so")
+        return original(name) if pinned == "" else pinned
 
     module.find_library = find_library
 
@@ -68,8 +76,9 @@ def _give_way() -> None:
         sys.modules.setdefault(__name__, this)
 
 
-if "ctypes.util" in sys.modules:
-    _patch(sys.modules["ctypes.util"])
-else:
-    sys.meta_path.insert(0, _PatchOnImport())
-_give_way()
+if __name__ == "sitecustomize":
+    if "ctypes.util" in sys.modules:
+        _patch(sys.modules["ctypes.util"])
+    else:
+        sys.meta_path.insert(0, _PatchOnImport())
+    _give_way()

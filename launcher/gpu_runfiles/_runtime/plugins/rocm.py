@@ -56,11 +56,15 @@ class Hipblaslt(_Plugin):
     @staticmethod
     def _algorithm(call: Call, *problem: int) -> HeuristicResult:
         lt, limit = checked("hipblaslt"), c_uint64(_LARGEST_WORKSPACE)
-        wish = call.handle(lt.hipblasLtMatmulPreferenceCreate, lt.hipblasLtMatmulPreferenceDestroy)
+        requirement = call.handle(
+            lt.hipblasLtMatmulPreferenceCreate, lt.hipblasLtMatmulPreferenceDestroy
+        )
         attribute = lt.HIPBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES
-        lt.hipblasLtMatmulPreferenceSetAttribute(wish, attribute, byref(limit), sizeof(limit))
+        lt.hipblasLtMatmulPreferenceSetAttribute(
+            requirement, attribute, byref(limit), sizeof(limit)
+        )
         best, count = HeuristicResult(), c_int()
-        lt.hipblasLtMatmulAlgoGetHeuristic(*problem, wish, 1, byref(best), byref(count))
+        lt.hipblasLtMatmulAlgoGetHeuristic(*problem, requirement, 1, byref(best), byref(count))
         if not count.value:
             raise GpuError(
                 "hipblasLtMatmulAlgoGetHeuristic",

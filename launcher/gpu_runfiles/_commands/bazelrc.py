@@ -1,0 +1,64 @@
+"""`gpu-runfiles bazelrc`: this machine's flags for GPU tests."""
+
+import glob
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+
+from gpu_runfiles._host import devices, driver
+from gpu_runfiles._testing import pool
+from gpu_runfiles._vendors import VENDORS, driver_searches, is_driver
+
+# The hermetic sandbox has nothing of the host: no shell for Bazel's own test wrapper, and no libc.
+_BASE_SYSTEM = ("/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr")
+# The drivers read these two, and NCCL and PyTorch's workers share memory through the third.
+_KERNEL = ("/proc", "/sys", "/dev/shm")
+
+
+def bazelrc(environment: Mapping[str, str]) -> str:
+    drivers = driver.find(driver_searches(), environment)
+    pools = {
+        vendor.name: pool.find(vendor, drivers, environment)
+        for vendor in VENDORS
+        if devices.is_installed(vendor, drivers)
+    } or {"GPU": pool.find(VENDORS[0], drivers, environment)}
+    count = max(len(each.devices) for each in pools.values())
+    lines = [
+        *_driver_lines(drivers),
+        "# For tests with a tag such as resources:gpu:1.",
+        *(f"# {name}: {' '.join(each.origin.split())}." for name, each in pools.items()),
+        f"build --local_resources=gpu={count * pool.shares(environment)}",
+        "",
+        "# For --experimental_use_hermetic_linux_sandbox.",
+        *(f"build {shlex.quote(flag)}" for flag in _sandbox_flags(drivers)),
+    ]
+    return "\n".join(lines)
+
+
+def _driver_lines(drivers: Mapping[str, str]) -> list[str]:
+    if drivers.items() <= driver.find(driver_searches(), {}).items():
+        return []
+    flag = f"--test_env=LD_LIBRARY_PATH={':'.join(map(os.path.dirname, drivers.values()))}"
+    return ["# Only this variable leads to the driver.", f"test {shlex.quote(flag)}", ""]
+
+
+def _sandbox_flags(drivers: Mapping[str, str]) -> Iterator[str]:
+    patterns = [pattern for vendor in VENDORS for pattern in vendor.devices.files]
+    folders = [folder for library in drivers.values() for folder in _folders(library)]
+    nodes = sorted({path for pattern in patterns for path in glob.glob(pattern)})
+    mounted: list[str] = []
+    for path in (*_BASE_SYSTEM, *_KERNEL, *nodes, *folders):
+        is_inside = any(f"{path}/".startswith(f"{folder}/") for folder in mounted)
+        if os.path.exists(path) and not is_inside:
+            mounted.append(path)
+            escaped = path.replace(":", "\\:")
+            yield f"--sandbox_add_mount_pair={escaped}"
+
+
+def _folders(library: str) -> list[str]:
+    """The driver's libraries may be links into other folders."""
+    folder = os.path.dirname(library)
+    targets = [
+        os.path.realpath(f"{folder}/{name}") for name in os.listdir(folder) if is_driver(name)
+    ]
+    return [folder, *sorted(set(map(os.path.dirname, targets)))]

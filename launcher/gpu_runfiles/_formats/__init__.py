@@ -1,0 +1,1 @@
+"""The files, names and errors that every stage shares."""

@@ -1,0 +1,96 @@
+"""The shape of a plan. It names files by runfile, and says nothing of any machine."""
+
+from typing import Literal, TypedDict
+
+
+class Place(TypedDict):
+    """A file or a folder. A manifest lists no folders, so they are found from a file in them."""
+
+    anchor: str
+    levels_up: int
+
+
+class PlannedExport(TypedDict):
+    variable: str
+    flag: str | None
+    #: With None, an inherited value is removed.
+    place: Place | None
+
+
+class RuntimeLibrary(TypedDict):
+    """A vendored part of the C++ runtime."""
+
+    soname: str
+    runfile: str
+    #: A copy that defines these symbol versions is at least as new.
+    newest_versions: list[str]
+    glibc: list[int]
+    #: The scopes of the SDKs that have a copy.
+    scopes: list[str]
+
+
+class DriverSearch(TypedDict):
+    library: str
+    folders: list[str]
+    variable: str
+
+
+class Plan(TypedDict):
+    #: Every runfile that the table mentions.
+    libraries: list[str]
+    #: Those of whose libraries the program has any.
+    vendors: list[str]
+    exports: list[PlannedExport]
+    cxx_runtime: list[RuntimeLibrary]
+    #: By the vendor's name.
+    drivers: dict[str, DriverSearch]
+    #: Runfiles that are named like a driver's library, and must not be taken for the host's.
+    vendored_drivers: list[str]
+
+
+class Target(TypedDict):
+    """What a Bazel target's plan file holds."""
+
+    label: str
+    program: str
+    #: Whether the program's own Python toolchain runs the launcher.
+    is_python: bool
+    loader: str
+    table: str
+    inventory: str
+    env: dict[str, str]
+    #: How many devices a test leases. It is None for a binary.
+    gpus: int | None
+    plan: Plan
+
+
+class KnownLibrary(TypedDict):
+    runfile: str
+    soname: str
+    #: Every name that its tree has it under.
+    names: list[str]
+    #: The names that mean this copy. A GPU library with none has lost to another copy.
+    served_as: list[str]
+    is_gpu: bool
+    #: In an SDK, in one of a vendor's own wheels, or bundled in anything else.
+    kind: Literal["sdk", "vendor_wheel", "bundled"]
+    #: The SDK's label or the wheel's name.
+    origin: str
+    #: Libraries that are not GPU libraries are served only within one scope.
+    scope: str
+    #: Its package's version, or else that in its longest name.
+    version: str
+    needed: list[str]
+    #: The least glibc that it runs on, such as [2, 28].
+    glibc: list[int]
+
+
+class Inventory(TypedDict):
+    """What `doctor` and `check` need to know besides."""
+
+    libraries: list[KnownLibrary]
+    #: Runfiles that are named like libraries, and why each can't be used.
+    skipped: dict[str, str]
+    #: For each origin that has kernel files, the AMD architectures that they are for.
+    gfx: dict[str, list[str]]
+    allow_host: list[str]

@@ -1,1 +1,0 @@
-"""This machine's GPUs: finding them, and sharing them between tests."""

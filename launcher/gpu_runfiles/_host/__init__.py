@@ -1,0 +1,1 @@
+"""This machine: its libraries, its driver and its devices."""

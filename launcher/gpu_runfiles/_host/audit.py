@@ -1,0 +1,64 @@
+"""`gpu_runfiles.audit()`."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gpu_runfiles import _vendors
+from gpu_runfiles._formats import names, table
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The GPU libraries that are mapped into this process, as real paths."""
+
+    #: Those of the program's SDKs and wheels.
+    vendored: list[Path] = field(default_factory=list)
+    #: The kernel driver's own libraries and network plugins, which are always the host's.
+    driver: list[Path] = field(default_factory=list)
+    #: The host's, let in by `allow_host`.
+    allowed: list[Path] = field(default_factory=list)
+    #: The host's, which nothing let in.
+    leaks: list[Path] = field(default_factory=list)
+
+
+def audit() -> Audit:
+    """Reports where each GPU library in this process came from.
+
+    Outside a launched program nothing is pinned, so all but the driver's count as leaks.
+    """
+    return audit_with(os.environ.get(table.VARIABLE, ""))
+
+
+def audit_with(table_text: str) -> Audit:
+    rows = table.decode(os.fsencode(table_text))
+    bases = table.select(rows, "base")
+    vendored = {
+        os.path.realpath(path)
+        for _, runfile, *_ in table.select(rows, "serve") + table.select(rows, "bundled")
+        for path in table.locations(bases, runfile)
+    }
+    allow_host = [pattern for (pattern,) in table.select(rows, "allow")]
+    report = Audit()
+    for path in _mapped_code():
+        name = os.path.basename(path)
+        if path in vendored:
+            report.vendored.append(Path(path))
+        elif _vendors.belongs_to_host(name):
+            report.driver.append(Path(path))
+        elif _vendors.vendor_of(name):
+            is_allowed = names.is_allowed(name, allow_host)
+            (report.allowed if is_allowed else report.leaks).append(Path(path))
+    return report
+
+
+def _mapped_code() -> list[str]:
+    maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
+    mappings = [line.split(maxsplit=5) for line in maps.split("\n")]
+    return sorted(
+        {
+            fields[5].removesuffix(" (deleted)")
+            for fields in mappings
+            if len(fields) == 6 and "x" in fields[1]
+        }
+    )

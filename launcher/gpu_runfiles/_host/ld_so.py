@@ -1,0 +1,53 @@
+"""Finds the host's libraries where ld.so would, without loading them."""
+
+import os
+import struct
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+
+_CACHE_MAGIC = b"glibc-ld.so.cache1.1"
+_MACHINE = os.uname().machine
+_CACHE_FLAGS = {"x86_64": 0x303, "aarch64": 0xA03}.get(_MACHINE)
+_DEFAULT_FOLDERS = (
+    f"/lib/{_MACHINE}-linux-gnu",
+    f"/usr/lib/{_MACHINE}-linux-gnu",
+    "/lib64",
+    "/usr/lib64",
+)
+
+
+def copies(name: str, environment: Mapping[str, str], also_in: Sequence[str] = ()) -> Iterator[str]:
+    """Yields the host's files of this name, in the order in which ld.so would try them."""
+    return filter(os.path.isfile, _candidates(name, environment, also_in))
+
+
+def _candidates(name: str, environment: Mapping[str, str], also_in: Sequence[str]) -> Iterator[str]:
+    for folder in filter(None, environment.get("LD_LIBRARY_PATH", "").replace(";", ":").split(":")):
+        yield os.path.abspath(os.path.join(folder, name))
+    yield from _cached(name)
+    yield from (f"{folder}/{name}" for folder in (*_DEFAULT_FOLDERS, *also_in))
+
+
+def glibc_version() -> list[int]:
+    version = (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2]
+    return [int(part) for part in version.split(".")[:2]]
+
+
+def _cache() -> bytes:
+    try:
+        with open("/etc/ld.so.cache", "rb") as file:
+            content = file.read()
+    except OSError:
+        return b""
+    # Before glibc 2.32 a table in an older format comes first.
+    return content[content.find(_CACHE_MAGIC) :] if _CACHE_MAGIC in content else b""
+
+
+def _cached(name: str) -> Iterator[str]:
+    cache, wanted = _cache(), os.fsencode(name) + b"\0"
+    if wanted not in cache:
+        return
+    count = int.from_bytes(cache[20:24], sys.byteorder)
+    for flags, key, value in struct.iter_unpack("=iII12x", cache[48 : 48 + 24 * count]):
+        if flags == _CACHE_FLAGS and cache.startswith(wanted, key):
+            yield os.fsdecode(cache[value : cache.index(0, value)])

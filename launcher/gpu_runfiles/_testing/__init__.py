@@ -1,0 +1,1 @@
+"""What a test gets: leased devices, caches of its own, and pytest."""

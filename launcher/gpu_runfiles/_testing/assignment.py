@@ -1,0 +1,88 @@
+"""Leases a test's devices, and words the variables that show it only those."""
+
+import sys
+from collections.abc import Mapping, Sequence
+
+from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._host.devices import is_installed
+from gpu_runfiles._launch.environment import ResolvedPlan
+from gpu_runfiles._launch.exports import LEASE
+from gpu_runfiles._testing import lease, pool
+from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors.model import Vendor
+
+# JAX and TensorFlow take most of a device's memory as they start.
+_MEMORY_AS_NEEDED = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+
+
+def assign(
+    launched: dict[str, str], resolved: ResolvedPlan, label: str, gpus: int
+) -> dict[str, str]:
+    """Returns the variables to add, and removes from `launched` those that they replace."""
+    if LEASE in launched:
+        # A test that another one starts would wait for ever for the devices that its parent holds.
+        held = len(launched[LEASE].split(","))
+        if gpus > held:
+            raise UserError(
+                f"{label} wants {_count(gpus)}, and the test that started it leased {held}."
+                f" Give that test gpus = {gpus}."
+            )
+        return {}
+    shares = pool.shares(launched)
+    # A program with no GPU library may have its runtime linked in, and so be any vendor's.
+    vendors = [vendor for vendor in VENDORS if vendor.name in resolved.plan["vendors"]] or VENDORS
+    installed = [vendor for vendor in vendors if is_installed(vendor, resolved.drivers)]
+
+    shortages = []
+    for vendor in installed or vendors:
+        devices, origin = pool.find(vendor, resolved.drivers, launched)
+        if len(devices) >= gpus:
+            names = _wait_for(vendor, devices, gpus, shares)
+            others = [other for other in installed if other is not vendor]
+            for variable in vendor.devices.inner_masks:
+                launched.pop(variable, None)
+            return _frameworks(vendor, resolved.own) | _masks(vendor, names, others)
+        shortages.append(f"  {vendor.name} has {len(devices)}: {origin}.\n")
+    raise UserError(
+        f"{label} wants {_count(gpus)}, and this machine has too few.\n{''.join(shortages)}"
+        "Run it where there are enough, or leave such tests out with"
+        " --@gpu_runfiles//:skip_gpu_tests. The hermetic sandbox needs the flags that"
+        " `gpu-runfiles bazelrc` prints."
+    )
+
+
+def _wait_for(
+    vendor: Vendor, devices: Mapping[str, str | None], gpus: int, shares: int
+) -> list[str]:
+    def explain() -> None:
+        # The wait counts toward the test's timeout, and this line tells such a timeout from a hang.
+        among = ",".join(devices)
+        print(f"gpu_runfiles: waiting for {_count(gpus)} among {among}", file=sys.stderr)
+
+    known_as = {
+        name: {f"{vendor.name} {pool.key(each)}" for each in (name, uuid) if each}
+        for name, uuid in devices.items()
+    }
+    names = lease.take(known_as, gpus, shares, explain)
+    print(f"gpu_runfiles: leased {vendor.devices.mask}={','.join(names)}", file=sys.stderr)
+    return names
+
+
+def _masks(vendor: Vendor, names: Sequence[str], others: Sequence[Vendor]) -> dict[str, str]:
+    masks = {other.devices.mask: "" for other in others}
+    if masks.keys() & vendor.devices.inner_masks:
+        # This vendor would take the mask that hides the other's devices for its own.
+        masks[vendor.devices.inner_masks[0]] = ",".join(map(str, range(len(names))))
+    return masks | {vendor.devices.mask: ",".join(names), LEASE: ",".join(names)}
+
+
+def _frameworks(vendor: Vendor, own: Mapping[str, str]) -> dict[str, str]:
+    # With the list alone, JAX still skips CUDA in silence where it sees no device node.
+    platform = vendor.jax_platform
+    jax = {"JAX_PLATFORMS": f"{platform},cpu", "JAX_PLATFORM_NAME": platform}
+    wanted = _MEMORY_AS_NEEDED | ({} if jax.keys() & own else jax)
+    return {name: value for name, value in wanted.items() if name not in own}
+
+
+def _count(gpus: int) -> str:
+    return "1 GPU" if gpus == 1 else f"{gpus} GPUs"

@@ -1,0 +1,92 @@
+"""NVIDIA's CUDA."""
+
+from gpu_runfiles._formats.names import Family
+from gpu_runfiles._vendors.cuda.devices import DEVICES, DRIVER
+from gpu_runfiles._vendors.model import Component, Export, Layout, MergedRoot, Vendor
+
+_LAYOUT = Layout(
+    wheel_roots=("nvidia/*", "cusparselt", "cutensor"),
+    wheel_libraries=("tensorrt_libs",),
+    wheel_words=("cuda", "nvidia"),
+    # From CUDA 13 on the toolkit's wheels share one folder, such as cu13.
+    merged_root=MergedRoot(
+        "nvidia", "cu", ("cudnn", "cusparselt", "nccl", "nvshmem"), "libcudart.so"
+    ),
+    system_roots=("usr/local/cuda*",),
+    top_folders=("nvvm",),
+    library_parents=("targets/*", "nvvm", "extras/CUPTI"),
+)
+_COMPILER_FILES = r"(?P<value>)(?:bin/ptxas|nvvm/libdevice/libdevice[^/]*\.bc)"
+
+
+def _packages(names: str) -> str:
+    """Matches cuda_nvrtc, cuda-nvrtc-dev-12-8, nvidia-cuda-nvrtc-cu12, libnvrtc12 and the like."""
+    return (
+        rf"(?:nvidia-)?(?:cuda[-_]|lib)?(?:{names})[\d.]*"
+        r"(?:-(?:dev|headers|impl|tools))?(?:-cuda|-cu\d+)?(?:-\d+)*(?:_linux-\w+)?"
+    )
+
+
+def _library(name: str, stem: str, *uses: str, also: str = "") -> Component:
+    return Component(name, stem, _packages(f"{name}|{also}" if also else name), uses)
+
+
+CUDA = Vendor(
+    name="CUDA",
+    maker="NVIDIA",
+    libraries=Family("""
+        libaccinj64 libcublas libcublasLt libcublasmp libcudart libcudensitymat libcudla libcudnn
+        libcudnn_* libcudss libcudss_* libcufft libcufftMp libcufftw libcufile libcufile_rdma
+        libcuinj64 libcupti libcurand libcusolver libcusolverMg libcusolverMp libcusparse
+        libcusparseLt libcustatevec libcutensor libcutensorMg libcutensornet libnccl libnppc
+        libnppial libnppicc libnppidei libnppif libnppig libnppim libnppist libnppisu libnppitc
+        libnpps libnvJitLink libnvToolsExt libnvblas libnvcomp libnvfatbin libnvinfer libnvinfer_*
+        libnvjpeg libnvjpeg2k libnvonnxparser libnvperf_host libnvperf_target libnvrtc
+        libnvrtc-builtins libnvshmem_host libnvtiff libnvtx3interop libnvvm libpcsamplingutil
+    """),
+    driver=DRIVER,
+    devices=DEVICES,
+    caches=("CUDA_CACHE_PATH",),
+    jax_platform="cuda",
+    # Not CUPTI: Triton bundles one for each major version, whichever the program uses.
+    numbered_like_the_sdk=Family("libcublas libcublasLt libcudart libnvJitLink libnvrtc"),
+    host_plugins=Family("libnccl-*"),
+    host_packages=r"cuda-drivers.*|libcuda1(-.+)?|libcuda\.so.*|libcuda-[\d.-]+|libnvcuvid1"
+    r"|libnvidia-(?!ml-dev).+"
+    r"|nvidia-(alternative|dkms|driver|firmware|kernel|modprobe|open(?!cl|jdk)|support|utils).*",
+    root_marks=(_COMPILER_FILES, _LAYOUT.root_mark("libcudart"), _LAYOUT.root_mark("libnvrtc")),
+    exports=(
+        # Tools differ on which of these two wins.
+        Export("CUDA_HOME"),
+        Export("CUDA_PATH"),
+        Export("CUDA_ROOT", _COMPILER_FILES),
+        Export("XLA_FLAGS", _COMPILER_FILES, flag="--xla_gpu_cuda_data_dir"),
+        # Triton brings the ptxas that it was tested with, and CUDA 13's can't compile for sm_70.
+        Export("TRITON_PTXAS_PATH", ""),
+        # PyTorch would build extensions with the host's cuDNN headers. Unset, it uses CUDA_HOME's.
+        Export("CUDNN_HOME", ""),
+        Export("CUDNN_PATH", ""),
+    ),
+    layout=_LAYOUT,
+    components=(
+        _library("cudart", "libcudart", also="(?<=nvidia-cuda-)runtime"),
+        _library("nvrtc", "libnvrtc", also="nvrtc-builtins"),
+        _library("nvjitlink", "libnvJitLink"),
+        _library("nvfatbin", "libnvfatbin"),
+        _library("cublas", "libcublas", "nvrtc", also="cublaslt"),
+        _library("cudnn", "libcudnn", "cublas", "nvrtc", also="cudnn_jit"),
+        _library("cufft", "libcufft", "nvjitlink", "nvrtc", also="cufftw"),
+        _library("cufile", "libcufile"),
+        _library("curand", "libcurand"),
+        _library("cusolver", "libcusolver", "cublas", "cusparse", "nvjitlink", also="cusolvermg"),
+        _library("cusparse", "libcusparse", "nvjitlink"),
+        _library("cusparselt", "libcusparseLt", "cusparse", "nvrtc", also="cusparse_lt"),
+        _library("cutensor", "libcutensor", "cublas"),
+        _library("cupti", "libcupti"),
+        _library("nccl", "libnccl"),
+        _library("npp", "libnppc", also="npp[a-z]+"),
+        _library("nvjpeg", "libnvjpeg"),
+        # The compiler includes the runtime's headers in every file.
+        Component("nvcc", None, _packages("nvcc|nvvm|crt|cccl|nvptxcompiler"), ("cudart",)),
+    ),
+)

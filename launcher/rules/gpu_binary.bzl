@@ -1,0 +1,19 @@
+"""`gpu_binary`."""
+
+load(":macros.bzl", "refuse", "wrap")
+load(":wrapper.bzl", _gpu_binary = "gpu_binary")
+
+visibility("//...")
+
+def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
+    """Runs any executable on SDKs.
+
+    Args:
+      name: The target's name.
+      binary: The executable. Its `env` is kept.
+      sdks: As for `gpu_py_binary`.
+      allow_host: As for `gpu_py_binary`.
+      **kwargs: `args`, `data`, `env` and the attributes that all rules have.
+    """
+    refuse("gpu_binary", name, kwargs, ["deps", "gpus", "pytest", "srcs", "location_only"])
+    wrap(_gpu_binary, dict(kwargs, name = name, binary = binary, sdks = sdks, allow_host = allow_host))

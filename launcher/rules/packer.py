@@ -1,5 +1,0 @@
-"""The tool of a release's actions."""
-
-from gpu_runfiles._release.action import main
-
-main()

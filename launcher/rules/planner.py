@@ -1,5 +1,0 @@
-"""The tool of the planning action."""
-
-from gpu_runfiles._plan.action import main
-
-main()

@@ -1,0 +1,45 @@
+"""Python's and the loader's side of starlark/cases.bzl, and the facts that Starlark is given."""
+
+import posixpath
+import runpy
+
+import pytest
+
+from gpu_runfiles import _vendors
+from gpu_runfiles._formats import architectures, names, table
+from gpu_runfiles._plan import trees, wheel_root
+from support import loader_harness
+from support.commands import REPOSITORY
+
+CASES = runpy.run_path(str(REPOSITORY / "tests/starlark/cases.bzl"))
+RULES = {
+    "ARCHITECTURES": architectures.named_in,
+    "GPU_LIBRARIES": lambda name: bool(_vendors.vendor_of(name)),
+    "LINK_STUBS": names.is_link_stub,
+    "ROOTS": trees.root_above,
+    "SHARED_LIBRARIES": lambda path: bool(names.unversioned(posixpath.basename(path))),
+}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_python_agrees_with_the_cases(rule):
+    assert {case: RULES[rule](case) for case in CASES[rule]} == CASES[rule]
+
+
+@pytest.mark.parametrize("files", CASES["WHEEL_ROOTS"])
+def test_the_wheels_root(files):
+    assert wheel_root.places(files) == {place: name for name, place in files.items() if place}
+
+
+def test_the_loader_knows_the_same_link_stubs(tmp_path):
+    with loader_harness.running_in(tmp_path) as loader:
+        rows = [("gpu-pattern", "libcudnn*"), ("driver", "libcuda")]
+        assert loader.ask("table", table.encode(rows).decode()) == ""
+        stubs = CASES["LINK_STUBS"]
+        assert {path: loader.ask("search", path) == "skip" for path in stubs} == stubs
+
+
+def test_vendors_bzl_is_current():
+    text = runpy.run_path(str(REPOSITORY / "tools/write_vendors_bzl"))["text"]()
+    written = (REPOSITORY / "launcher/rules/vendors.bzl").read_text()
+    assert written == text, "Run tools/write_vendors_bzl."
