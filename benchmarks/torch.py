@@ -12,15 +12,14 @@ LISTING = """
 import json, sys
 from gpu_runfiles._commands import unpacked
 wheels = dict(unpacked._wheels(0, sys.argv[1]))
-root = unpacked._merged_root(wheels)
 loader = unpacked.__file__.replace("_commands/unpacked.py", "libgpu_runfiles.so")
 wheels = {name: path for name, path in wheels.items() if not name.endswith((".h", ".hpp", ".cuh"))}
 for name, files in ("own", wheels), ("loader", {"loader": loader}):
     open(f"{name}.listing", "w").writelines(f"{one}\\t{path}\\n" for one, path in files.items())
 scans = {"sdks": [], "borrowed": [], "own": [{"output": "own"}], "loader": [{"output": "loader"}]}
 outputs = {name: name for name in ("plan", "table", "inventory")}
-request = {"allow_host": [], "scans": scans, "outputs": outputs, "target": {}}
-json.dump(request | {"wheel_root": list(root)}, open("request", "w"))
+request = {"allow_host": [], "scans": scans, "outputs": outputs, "target": {"label": ""}}
+json.dump(request | {"joins": {"root": ["root", "own"]}}, open("request", "w"))
 """
 
 

@@ -88,8 +88,8 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
       trace(request, "refused: it is not in this program's pinned SDK", requester);
       // NULL would give an error with no name in it. A path that doesn't exist lands in dlerror().
       return PATH_JOIN(&answer, "/gpu_runfiles refused ", path_file_name(request),
-                       ": it is not in this program's pinned SDK. Add its package to the SDK, or"
-                       " name it in allow_host");
+                       ": it is not in this program's pinned SDK. ",
+                       table.lists[REMEDY] ? table.lists[REMEDY]->key : "");
     default:
       return request;
   }

@@ -19,6 +19,7 @@ static const struct {
     [SCOPE] = {"scope", 2},
     [BASE] = {"base", 2},
     [DRIVER_FOLDER] = {"driver-folder", 1},
+    [REMEDY] = {"remedy", 1},
     [INCLUDE] = {"include", 1},
 };
 

@@ -5,11 +5,12 @@ load(":gpu_sdk.bzl", "sdks_among")
 load(":names.bzl", "is_gpu_library")
 load(":providers.bzl", "GpuSdkInfo", "LaunchedInfo", "ScansInfo")
 load(":scan.bzl", "TOOL", "scan_by_name", "scan_sdk")
+load(":wheel_root.bzl", "join_wheels")
 
 visibility("//...")
 
 # Targets in the first bring their runfiles. Those in the second bring their outputs too.
-_AS_DEPS = ["binary", "deps", "dynamic_deps", "exports", "implementation_deps", "runtime_deps"]
+_AS_DEPS = ["binary", "deps", "dynamic_deps", "exports", "implementation_deps", "runtime_deps", "venv"]
 _AS_DATA = ["srcs", "data"]
 
 def _targets(attributes, names):
@@ -17,12 +18,16 @@ def _targets(attributes, names):
     return [each for value in values for each in (value if type(value) == "list" else [value]) if type(each) == "Target"]
 
 def _inherit(deps, data):
-    own, borrowed = [], []
+    own, borrowed, joins = [], [], []
     for targets, are_data in ((deps, False), (data, True)):
         for target in [each for each in targets if ScansInfo in each]:
             (borrowed if are_data and LaunchedInfo in target else own).append(target[ScansInfo].own)
             borrowed.append(target[ScansInfo].borrowed)
-    return own, borrowed
+            joins.extend(target[ScansInfo].joins)
+    return own, borrowed, joins
+
+def _info(ctx, own, borrowed, joins, covers_outputs = True):
+    return ScansInfo(own = own, borrowed = borrowed, joins = join_wheels(ctx, own.to_list(), joins), covers_outputs = covers_outputs)
 
 def collect(ctx, deps, data, more_files = []):
     """Collects for a target that passes on all of its dependencies' runfiles. It flattens none.
@@ -36,10 +41,10 @@ def collect(ctx, deps, data, more_files = []):
     Returns:
       Its ScansInfo.
     """
-    own, borrowed = _inherit(deps, data)
+    own, borrowed, joins = _inherit(deps, data)
     unscanned = [each[DefaultInfo].files for each in data if not (ScansInfo in each and each[ScansInfo].covers_outputs)]
     scans = scan_by_name(ctx, depset(more_files, transitive = unscanned).to_list())
-    return ScansInfo(own = depset(scans, transitive = own), borrowed = depset(transitive = borrowed), covers_outputs = True)
+    return _info(ctx, depset(scans, transitive = own), depset(transitive = borrowed), joins)
 
 def _search(target, ctx, deps, data):
     """Any other rule may drop a dependency's files or add its own, so its runfiles decide."""
@@ -49,14 +54,15 @@ def _search(target, ctx, deps, data):
     covers_outputs = ctx.rule.kind != "cc_library"
     parts = [each.files for each in (default.default_runfiles, default.data_runfiles) if each]
     present = {file: None for part in parts + ([default.files] if covers_outputs else []) for file in part.to_list()}
+    inherited = _inherit(deps, data)
     own, borrowed = [
         [scan for scan in depset(transitive = scans).to_list() if all([file in present for file in scan.files.to_list()])]
-        for scans in _inherit(deps, data)
+        for scans in inherited[:2]
     ]
     for scan in own + borrowed:
         for file in (scan.sdk or scan).files.to_list():
             present.pop(file, None)
-    return ScansInfo(own = depset(own + scan_by_name(ctx, present.keys())), borrowed = depset(borrowed), covers_outputs = covers_outputs)
+    return _info(ctx, depset(own + scan_by_name(ctx, present.keys())), depset(borrowed), inherited[2], covers_outputs)
 
 def _interpreters_gpu_files(target):
     """An interpreter that is a whole environment may have GPU libraries installed in it."""
@@ -65,7 +71,7 @@ def _interpreters_gpu_files(target):
 
 def _named(ctx, sdks):
     scans = [scan_sdk(ctx, sdk, number) for number, sdk in enumerate(sdks)]
-    return ScansInfo(own = depset(scans), borrowed = depset(), covers_outputs = True)
+    return _info(ctx, depset(scans), depset(), [])
 
 def _scans_aspect(target, ctx):
     if GpuSdkInfo in target:

@@ -15,5 +15,5 @@ def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
       allow_host: As for `gpu_py_binary`.
       **kwargs: `args`, `data`, `env` and the attributes that all rules have.
     """
-    refuse("gpu_binary", name, kwargs, ["deps", "gpus", "pytest", "srcs", "location_only"])
+    refuse("gpu_binary", name, kwargs, ["deps", "gpus", "pytest", "python_version", "srcs", "location_only"])
     wrap(_gpu_binary, dict(kwargs, name = name, binary = binary, sdks = sdks, allow_host = allow_host))

@@ -16,5 +16,5 @@ def gpu_test(name, test, sdks = [], allow_host = [], gpus = 0, **kwargs):
       gpus: As for `gpu_py_test`.
       **kwargs: `data`, `env`, `env_inherit` and the attributes that all tests have.
     """
-    refuse("gpu_test", name, kwargs, ["binary", "deps", "pytest", "srcs", "location_only"])
+    refuse("gpu_test", name, kwargs, ["binary", "deps", "pytest", "python_version", "srcs", "location_only"])
     wrap(_gpu_test, dict(kwargs, name = name, binary = test, sdks = sdks, allow_host = allow_host), gpus)

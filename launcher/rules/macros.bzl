@@ -13,28 +13,32 @@ _REMEDIES = {
     "deps": _OF_THE_PROGRAM,
     "gpus": "Only gpu_py_test and gpu_test lease devices.",
     "pytest": "Only gpu_py_test runs pytest.",
+    "python_version": _OF_THE_PROGRAM,
     "srcs": _OF_THE_PROGRAM,
 }
 
 # Bazel acts on these only for the target that it is asked to run.
-_WRAPPER_ONLY = ("args", "deprecation", "flaky", "local", "shard_count", "size", "timeout", "visibility")
+_WRAPPER_ONLY = ("deprecation", "flaky", "local", "shard_count", "size", "timeout", "visibility")
 
 _BOTH = (
     "applicable_licenses",
+    "args",
     "compatible_with",
-    "data",
-    "deps",
     "exec_compatible_with",
     "exec_group_compatible_with",
     "exec_properties",
     "package_metadata",
     "restricted_to",
-    "srcs",
     "tags",
     "target_compatible_with",
     "testonly",
     "toolchains",
 )
+
+# Execution groups that Python's rules have, and the wrapper doesn't.
+_PYTHONS_GROUPS = ("cpp_link", "py_precompile")
+
+_LOCATIONS = [word + ending for word in ("execpath", "location", "rlocationpath", "rootpath") for ending in ("", "s")]
 
 def refuse(macro, name, attributes, refused):
     """Fails if any of `refused` is among the attributes that the user gave to a macro."""
@@ -63,6 +67,18 @@ def wrap(wrapper_rule, attributes, gpus = 0):
 def _with_tag(attributes, tag):
     return depset(list(attributes.get("tags") or []) + [tag]).to_list()
 
+def _for_locations(attributes):
+    """Returns what the wrapper needs to expand `args`, since Bazel does that on the target it runs.
+
+    Other dependencies stay off the wrapper: they may work only in the Python target's configuration.
+    """
+    args = attributes.get("args", [])
+    if type(args) == "select":
+        return {key: attributes[key] for key in ("data", "deps", "python_version", "srcs") if key in attributes}
+    calls = [part.partition(")")[0].partition(" ") for arg in args for part in arg.replace("$$", "").split("$(")[1:]]
+    labels = {native.package_relative_label(text.strip()): None for function, _, text in calls if function in _LOCATIONS}
+    return {"data": labels.keys(), "python_version": attributes.get("python_version")}
+
 def wrap_python(python_rule, wrapper_rule, name, attributes, sdks, allow_host, gpus = 0):
     """Declares a private Python target, and the wrapper `name` that stands in for it.
 
@@ -84,5 +100,9 @@ def wrap_python(python_rule, wrapper_rule, name, attributes, sdks, allow_host, g
     python_rule(name = name + "_unwrapped", visibility = ["//visibility:private"], **only_on_linux(inner))
 
     outer = {key: value for key, value in given.items() if key in _WRAPPER_ONLY + _BOTH}
+    outer |= _for_locations(given)
+    for key in ("exec_group_compatible_with", "exec_properties"):
+        if type(outer.get(key)) == "dict":
+            outer[key] = {name: value for name, value in outer[key].items() if not name.startswith(_PYTHONS_GROUPS)}
     outer |= dict(name = name, binary = name + "_unwrapped", location_only = True, sdks = sdks, allow_host = allow_host)
     wrap(wrapper_rule, outer, gpus)

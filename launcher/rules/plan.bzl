@@ -7,13 +7,13 @@ visibility("//...")
 def _describe(scan):
     return {"output": scan.output.path} | ({"label": scan.label, "root": scan.sdk.root} if scan.sdk else {})
 
-def plan(ctx, scans, wheel_root, target):
+def plan(ctx, scans, joins, target):
     """Registers the action. It reads only scans, so that editing a program doesn't rerun it.
 
     Args:
       ctx: The wrapper's rule context.
       scans: Lists of scans, by role: `sdks`, `own`, `borrowed` and `loader`.
-      wheel_root: The runfile names in the root that its CUDA wheels share.
+      joins: Those of its wheels.
       target: What the launcher has to know besides.
 
     Returns:
@@ -23,6 +23,7 @@ def plan(ctx, scans, wheel_root, target):
     request = ctx.actions.declare_file(ctx.label.name + ".gpu_request.json")
     ctx.actions.write(request, json.encode({
         "allow_host": ctx.attr.allow_host,
+        "joins": {join.kind: [join.folder] + [scan.output.path for scan in join.scans] for join in joins},
         "outputs": {name: file.path for name, file in outputs.items()},
         "scans": {role: [_describe(scan) for scan in each] for role, each in scans.items()},
         "target": target | {
@@ -31,7 +32,6 @@ def plan(ctx, scans, wheel_root, target):
             "loader": runfile_name(ctx.file._loader),
             "table": runfile_name(outputs["table"]),
         },
-        "wheel_root": wheel_root,
     }))
     ctx.actions.run(
         executable = ctx.executable._tool,

@@ -17,6 +17,7 @@ ScansInfo = provider(
     fields = {
         "borrowed": "depset of the scans that come from launched programs in `data`.",
         "covers_outputs": "Whether the scans cover the target's default outputs too.",
+        "joins": "What wheel_root.bzl made of the wheels in `own`.",
         "own": "depset of all other scans, in the order of the dependencies.",
     },
 )

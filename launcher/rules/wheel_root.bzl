@@ -1,4 +1,8 @@
-"""Gives wheels that Bazel keeps apart the one root that CUDA_HOME has to name."""
+"""Joins wheels that were made to be installed in one place, and that Bazel keeps apart.
+
+There are two kinds of join. The `root` is what CUDA_HOME has to name. The `overlay` puts kernels
+beside their library, which looks for them from its own real path.
+"""
 
 load(":files.bzl", "runfile_name")
 load(":vendors.bzl", "MERGED_ROOT")
@@ -36,24 +40,62 @@ def places(runfiles):
             found.setdefault(_place(name), runfile)
     return found
 
-def wheel_root(ctx, files):
-    """Links the tools, headers and data into the root.
+def _members(scans):
+    wheels = [scan for scan in scans if not scan.sdk]
+    split = [
+        top
+        for scan in wheels
+        for top in scan.kernel_tops
+        if [other for other in wheels if other != scan and top in other.library_tops]
+    ]
+    return {
+        "overlay": [scan for scan in wheels if [top for top in split if top in scan.library_tops + scan.kernel_tops]],
+        "root": [scan for scan in wheels if scan.is_for_root],
+    }
+
+def join_wheels(ctx, scans, inherited):
+    """Joins a target's wheels. A dependency's join of the same ones is used again.
 
     Args:
-      ctx: The wrapper's rule context.
-      files: The files of a program's wheels.
+      ctx: The context of a rule, or of an aspect.
+      scans: The target's own scans.
+      inherited: The joins of its dependencies.
 
     Returns:
-      The root, as `root_symlinks` for runfiles, so that the plan of a program which has
-      this one as data doesn't take it for another wheel.
+      For each kind that is needed, the `kind`, `folder`, `scans` and `runfiles` of the join. Those
+      have only `root_symlinks`, so that no search of a program's files takes it for another wheel.
     """
-    by_name = {runfile_name(file): file for file in files if _PARENT in file.path}
-    links = places(by_name)
+    joins = []
+    for kind, members in _members(scans).items():
+        key = " ".join([kind] + sorted([scan.output.path for scan in members]))
+        same = [join for join in inherited if join.key == key]
+        if members:
+            joins.append(same[0] if same else _join(ctx, kind, members, key))
+    return joins
 
-    # Programs that share runfiles need roots of different names, unless they share the actions too,
-    # as those of one package with the same wheels do.
-    folder = "%s%x" % (FOLDER, hash(" ".join([ctx.label.repo_name, ctx.label.package] + links.values())) & 0xffffffff)
-    return {folder + "/" + place: _link(ctx.actions, folder + "/" + place, by_name[name]) for place, name in links.items()}
+def _join(ctx, kind, scans, key):
+    # Joins that may meet in one program's runfiles need different names, unless they share their
+    # actions too, as those of one package do.
+    identity = [kind, ctx.label.repo_name, ctx.label.package] + [scan.output.short_path for scan in scans]
+    folder = "%s%x" % (FOLDER, hash(" ".join(identity)) & 0xffffffff)
+    files = depset(transitive = [scan.files for scan in scans])
+    if kind == "root" and not [scan for scan in scans if scan.has_trees]:
+        by_name = {runfile_name(file): file for file in files.to_list()}
+        names = {folder + "/" + place: by_name[name] for place, name in places(by_name).items()}
+        links = {name: _link(ctx.actions, name, file) for name, file in names.items()}
+    else:
+        # Copies, since a link would not move a library's real path, and a tree artifact can hold none.
+        links = {folder: ctx.actions.declare_directory(folder)}
+        ctx.actions.run(
+            executable = ctx.executable._tool,
+            arguments = ["join", kind, links[folder].path] + [scan.output.path for scan in scans],
+            inputs = depset([scan.output for scan in scans], transitive = [files]),
+            outputs = links.values(),
+            mnemonic = "GpuJoin",
+            progress_message = "Joining wheels in %{output}",
+            use_default_shell_env = True,
+        )
+    return struct(key = key, kind = kind, folder = folder, scans = scans, runfiles = ctx.runfiles(root_symlinks = links))
 
 def _link(actions, name, file):
     """A manifest gives each file's own path, so the root has to exist outside the runfiles too."""

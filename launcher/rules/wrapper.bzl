@@ -8,11 +8,11 @@ load(":plan.bzl", "plan")
 load(":providers.bzl", "LaunchedInfo", "ScansInfo")
 load(":scan.bzl", "TOOL")
 load(":vendors.bzl", "DEVICE_VARIABLES")
-load(":wheel_root.bzl", "wheel_root")
 
 visibility("//...")
 
 _PYTHON = Label("@rules_python//python:toolchain_type")
+_PYTHON_VERSION = str(Label("@rules_python//python/config_settings:python_version"))
 
 # Bazel clears a test's environment, and the test would then take devices that its user had hidden.
 _DEVICE_VARIABLES = DEVICE_VARIABLES + ["GPU_RUNFILES_DEVICES", "GPU_RUNFILES_TESTS_PER_DEVICE"]
@@ -75,11 +75,10 @@ def _wrapper(ctx):
     named = [scan for sdk in ctx.attr.sdks for scan in sdk[ScansInfo].own.to_list()]
     reached = collect(ctx, [wrapped], data)
     own, loader = reached.own.to_list(), ctx.attr._loader[ScansInfo].own.to_list()
-    root = wheel_root(ctx, [file for scan in own if not scan.sdk for file in scan.files.to_list()])
     plan_file, table, inventory = plan(
         ctx,
         {"borrowed": reached.borrowed.to_list(), "loader": loader, "own": own, "sdks": named},
-        root.keys(),
+        reached.joins,
         {"env": env, "gpus": getattr(ctx.attr, "gpus", None), "is_python": PyRuntimeInfo in wrapped, "program": runfile_name(program)},
     )
 
@@ -98,27 +97,33 @@ def _wrapper(ctx):
     )
     own_runfiles = ctx.runfiles(
         [stub, plan_file, table, inventory, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
-        root_symlinks = root,
         transitive_files = depset(
             transitive = [scan.files for scan in named] + [python.files or depset()],
         ),
     )
     return [
-        DefaultInfo(executable = stub, runfiles = program_runfiles.merge(own_runfiles)),
+        DefaultInfo(executable = stub, runfiles = program_runfiles.merge_all([own_runfiles] + [join.runfiles for join in reached.joins])),
         RunEnvironmentInfo(env, _inherited(ctx, inner, env)),
-        LaunchedInfo(scans = ScansInfo(own = depset(named + own + loader), borrowed = reached.borrowed, covers_outputs = True)),
+        LaunchedInfo(scans = ScansInfo(own = depset(named + own + loader), borrowed = reached.borrowed, joins = reached.joins, covers_outputs = True)),
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
+
+def _programs_python(_settings, attr):
+    """A pip hub may have wheels for no other version than the wrapped target's."""
+    return {} if attr.python_version in ("", "PY2", "PY3") else {_PYTHON_VERSION: attr.python_version}
+
+_as_for_the_program = transition(implementation = _programs_python, inputs = [], outputs = [_PYTHON_VERSION])
 
 _ATTRIBUTES = TOOL | {
     "allow_host": attr.string_list(),
     "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of, scans_aspect]),
-    "data": attr.label_list(allow_files = True, aspects = [scans_aspect]),
+    "data": attr.label_list(allow_files = True, aspects = [scans_aspect], cfg = _as_for_the_program),
     "env": attr.string_dict(),
     "sdks": attr.label_list(aspects = [sdks_aspect]),
     "location_only": attr.bool(doc = "Whether `data`, `deps` and `srcs` are the wrapped target's, here only for `$(location)` in `args`."),
-    "deps": attr.label_list(),
-    "srcs": attr.label_list(allow_files = True),
+    "deps": attr.label_list(cfg = _as_for_the_program),
+    "python_version": attr.string(),
+    "srcs": attr.label_list(allow_files = True, cfg = _as_for_the_program),
     "_launcher": attr.label(default = ":launcher", allow_single_file = True),
     "_loader": attr.label(default = "//launcher:loader", allow_single_file = True, aspects = [scans_aspect]),
     "_stub": attr.label(default = ":stub.sh.tpl", allow_single_file = True),

@@ -18,17 +18,10 @@ from support.packages import tarball
 
 MB = 1_000_000
 
-# Each does a part of the real program's work, opens the pipe, and fails once that is closed.
+# For each script: does a part of its work, opens the pipe, and fails once that is closed.
 HALTING = {
-    "python3": """#!/bin/sh
-case "$2" in *unpack.py) ;; *) exec {real} "$@" ;; esac
-{{ head -c 1000000 "$4"; cat {gate}; }} | {real} "$1" "$2" "$3" /dev/stdin "$5"
-""",
-    "ln": """#!/bin/sh
-{real} "$@"
-cat {gate}
-kill -9 $PPID
-""",
+    "unpack.py": '{ head -c 1000000 "$4"; cat "$GATE"; } | "$REAL" "$1" "$2" "$3" /dev/stdin "$5"',
+    "join.py": '"$REAL" "$@"; cat "$GATE"; exit 1',
 }
 
 
@@ -113,10 +106,11 @@ def test_killed_at_each_step(fetch, site, tmp_path):
         folder = tmp_path / program
         folder.mkdir()
         os.mkfifo(gate := folder / "gate")
-        (folder / program).write_text(
-            HALTING[program].format(real=shutil.which(program), gate=gate)
+        (folder / "python3").write_text(
+            f"#!/bin/sh\nREAL={shutil.which('python3')} GATE={gate}\n"
+            f'case "$2" in *{program}) ;; *) exec "$REAL" "$@" ;; esac\n{HALTING[program]}\n'
         )
-        (folder / program).chmod(0o755)
+        (folder / "python3").chmod(0o755)
         env = {"PATH": f"{folder}:{os.environ['PATH']}"}
         with killed_afterwards(fetch.command, env), opened_by_its_reader(gate):
             fetch.kill_server()

@@ -21,7 +21,7 @@ load("@rules_python//python:defs.bzl", "py_library")
 py_library(name = "{name}", deps = {deps}, visibility = ["//visibility:public"])
 """
 
-RULES_PYTHON = 'bazel_dep(name = "rules_python", version = "1.0.0")\n'
+RULES_PYTHON = 'bazel_dep(name = "rules_python", version = "1.4.0")\n'
 
 # What a lease asks a driver, beyond what a kernel's launch does.
 DISCOVERY = """

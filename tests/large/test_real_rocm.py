@@ -1,6 +1,7 @@
 """Debian sid's unmodified rocBLAS and hipBLASLt read the vendored data. Only the device is fake."""
 
 import json
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -8,7 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from support import wheel_repositories
+from support.bazel import MODULE
 from support.commands import run
+from support.libraries import write_files
 from toolbox import debian
 
 pytestmark = [
@@ -132,9 +136,9 @@ def pointing_at(decoy: Path) -> dict[str, Path]:
 def probe(workspace, on_sids_glibc, fake_device, tmp_path):
     """Returns an operation's answer, or None if it died, and the data files that it opened."""
 
-    def call(operation: Operation, *assignments: str, shell=None, fails=False):
+    def call(operation: Operation, *assignments: str, shell=None, fails=False, target=""):
         log = tmp_path / "opened"
-        program = workspace.built(f"real/{operation.library}")
+        program = workspace.built(target or f"real/{operation.library}")
         result = run(
             [*on_sids_glibc, program, operation.name, *assignments],
             env={"LD_PRELOAD": fake_device, "FAKE_DEVICE_LOG": log, **(shell or {})},
@@ -175,3 +179,39 @@ def test_runfiles_hold_the_kernels_of_one_architecture(workspace, library):
     runfiles = [Path(line.split()[0]) for line in manifest.splitlines()]
     names = " ".join(path.name for path in runfiles if path.suffix in DATA_SUFFIXES)
     assert set(re.findall(r"gfx[0-9a-f]+", names)) == {GFX}
+
+
+@pytest.fixture(scope="module")
+def on_wheels(workspace, sdk, tmp_path_factory) -> str:
+    """Repacks the SDK as TheRock's wheels are, and builds a program that has them in `deps`."""
+    parent = tmp_path_factory.mktemp("wheels")
+    libraries = sdk / "lib/x86_64-linux-gnu"
+    for path in filter(Path.is_file, libraries.rglob("*")):
+        # Wheels have no links, and no version in the name of rocBLAS's folder.
+        name = re.sub(r"^rocblas/[\d.]+/", "rocblas/", str(path.relative_to(libraries)))
+        is_blas = name.startswith(("librocblas", "libhipblas", "rocblas/", "hipblaslt/"))
+        wheel = f"device_{GFX}" if GFX in name else "libraries" if is_blas else "core"
+        folder = "_rocm_sdk_libraries" if is_blas else "_rocm_sdk_core"
+        site = parent / f"rocm_sdk_{wheel}/site-packages"
+        write_files(site, {f"rocm_sdk_{wheel}-7.0.dist-info/METADATA": ""})
+        (site / folder / "lib" / name).parent.mkdir(parents=True, exist_ok=True)
+        if "/" in name or re.search(r"\.so\.\d+(\.1)?$", name):
+            os.link(path.resolve(), site / folder / "lib" / name)
+    sdks = (workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
+    wheel_repositories.declare(workspace, sorted(parent.iterdir()), more=sdks)
+    deps = wheel_repositories.deps(parent.iterdir())
+    build = f'gpu_py_binary(name = "probe", srcs = ["probe.py"], deps = {deps})'
+    workspace.package("wheels", build, probe_py=(SOURCES / "probe.py").read_text())
+    workspace.bazel("build", "//wheels:probe")
+    return "wheels/probe"
+
+
+@each_operation
+@pytest.mark.parametrize("exports", ["kept", "removed"])
+def test_kernels_in_another_wheel_than_the_library_are_read(probe, on_wheels, operation, exports):
+    """Without its variable a library looks beside its real path, as kpack always does."""
+    unset = [f"{operation.variable}="] if exports == "removed" else []
+    answer, opened = probe(operation, *unset, target=on_wheels)
+    assert answer == operation.answer
+    assert all("/_wheel_root_" in str(path) for path in opened)
+    assert any(path.match(operation.kernels) for path in opened)

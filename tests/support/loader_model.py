@@ -12,7 +12,7 @@ from pathlib import Path
 
 FIELD_COUNTS = {
     **dict.fromkeys(["gpu", "gpu-pattern", "driver", "driver-pattern"], 1),
-    **dict.fromkeys(["driver-folder", "allow", "include"], 1),
+    **dict.fromkeys(["driver-folder", "allow", "remedy", "include"], 1),
     **dict.fromkeys(["serve", "scope", "base"], 2),
     **dict.fromkeys(["bundled", "private"], 3),
 }

@@ -257,3 +257,18 @@ def test_bad_arguments_are_explained(cli, start, tmp_path):
     script = write_files(tmp_path, {"script": "#!/absent\n"}) / "script"
     script.chmod(0o755)
     assert f"can't start {script}" in refusal([*start, script])
+
+
+@pytest.mark.parametrize("scratch", ["short", "d" * 200])
+def test_in_a_test_a_loader_with_too_long_a_path_is_linked(python, probe, sdk, tmp_path, scratch):
+    command, loader = moved_package(python, sdk, tmp_path / ("deep" * 60))
+    (tmp_path / scratch).mkdir()
+    env = {"TEST_TMPDIR": tmp_path / scratch}
+    link = Path(environment_of(command, env=env)["LD_AUDIT"])
+    try:
+        assert link.resolve() == loader
+        assert link.is_relative_to(tmp_path) == (scratch == "short")
+    finally:
+        shutil.rmtree(link.parent)
+    if scratch == "short":
+        assert report([*command, probe, "libcudart.so"], env=env).answers == ["pinned"]

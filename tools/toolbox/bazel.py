@@ -22,7 +22,8 @@ def execute(arguments: list[str]) -> NoReturn:
 
 
 def _own_bazel(arguments: list[str]) -> list[str]:
-    version = (cache.REPOSITORY / ".bazelversion").read_text().strip()
+    usual = (cache.REPOSITORY / ".bazelversion").read_text().strip()
+    version = os.environ.get("USE_BAZEL_VERSION") or usual
     prefix = conda.prefix_with("bazel", f"bazel={version}")
     # The `bazel` script beside this splits arguments at spaces.
     binary = str(prefix / "bin/bazel-real")
@@ -35,17 +36,27 @@ def _own_bazel(arguments: list[str]) -> list[str]:
         # conda-forge's Bazel finds its libraries only from the install base that it ships here.
         f"--output_user_root={prefix}/share/bazel",
         *(f"--host_jvm_args=-Djavax.net.ssl.trustStore={store}" for store in stores[:1]),
-        *(f"--bazelrc={rc}" for rc in _module_overrides()),
+        *(f"--bazelrc={rc}" for rc in _module_overrides(is_usual=version == usual)),
     ]
 
 
-def _module_overrides() -> list[Path]:
-    """Returns a bazelrc for Debian's modules; on other systems none, so the registry is used."""
-    if not debian.is_this_system():
+def _module_overrides(*, is_usual: bool) -> list[Path]:
+    """Returns the bazelrc files that put local modules in place of the registry's, if any do."""
+    own = []
+    if checkouts := os.environ.get("BAZEL_MODULES"):
+        folder = Path(checkouts).resolve()
+        modules = {file.parent.name: file.parent for file in sorted(folder.glob("*/MODULE.bazel"))}
+        if not modules:
+            raise cache.SetupError(f"BAZEL_MODULES is {folder}, which has no NAME/MODULE.bazel.")
+        own = list(folder.glob("bazelrc"))
+    elif is_usual and debian.is_this_system():  # Debian's are too old for later Bazels.
+        modules = debian.modules()
+    else:
         return []
-    text = "".join(f"common {shlex.quote(flag)}\n" for flag in debian.module_flags())
 
     def write(path: Path) -> None:
-        (path / "bazelrc").write_text(text)
+        flags = [f"--override_module={name}={folder}" for name, folder in modules.items()]
+        flags += [f"--registry={path.as_uri()}", "--lockfile_mode=off", "--noenable_workspace"]
+        (path / "bazelrc").write_text("".join(f"common {shlex.quote(flag)}\n" for flag in flags))
 
-    return [cache.folder("bazelrc", text, "Bazel's flags", write) / "bazelrc"]
+    return [cache.folder("bazelrc", repr(modules), "Bazel's flags", write) / "bazelrc", *own]

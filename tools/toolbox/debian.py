@@ -40,18 +40,12 @@ def mirror() -> str:
     raise cache.SetupError("apt has no source for Debian's main archive. Add one, or use Bazelisk.")
 
 
-def module_flags() -> list[str]:
-    """Returns the Bazel flags that put Debian's modules in place of the registry's."""
+def modules() -> dict[str, Path]:
+    """Returns the folder of each module, by name."""
     recipe = repr((_PACKAGED, _ONLY_NAMED))
     path = cache.folder("modules", recipe, "Bazel modules from Debian", _unpack_modules)
     folders = {name: path / "usr/share/bazel" / place for name, (_, place) in _PACKAGED.items()}
-    folders |= {name: path / name for name in _ONLY_NAMED}
-    return [
-        *(f"--override_module={name}={folder}" for name, folder in folders.items()),
-        f"--registry={(path / 'registry').as_uri()}",
-        "--lockfile_mode=off",
-        "--noenable_workspace",
-    ]
+    return folders | {name: path / name for name in _ONLY_NAMED}
 
 
 def _unpack_modules(path: Path) -> None:
@@ -71,7 +65,6 @@ def _unpack_modules(path: Path) -> None:
     for archive in state.glob("*.deb"):
         cache.run(["dpkg", "-x", archive, path])
     shutil.rmtree(state)
-    (path / "registry").mkdir()
     for name in _ONLY_NAMED:
         (path / name).mkdir()
         (path / name / "MODULE.bazel").write_text(f'module(name = "{name}")\n')

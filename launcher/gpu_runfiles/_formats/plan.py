@@ -85,6 +85,16 @@ class KnownLibrary(TypedDict):
     glibc: list[int]
 
 
+class MissingWheels(TypedDict):
+    """GPU wheels that a wheel's metadata asks for, and that the program lacks."""
+
+    origin: str
+    message: str
+    remedy: str
+    #: Whether the wheel is left with no library of its vendor at all.
+    has_nothing: bool
+
+
 class Inventory(TypedDict):
     """What `doctor` and `check` need to know besides."""
 
@@ -94,3 +104,4 @@ class Inventory(TypedDict):
     #: For each origin that has kernel files, the AMD architectures that they are for.
     gfx: dict[str, list[str]]
     allow_host: list[str]
+    missing_wheels: list[MissingWheels]

@@ -12,6 +12,7 @@ an absolute path, or else is made one by the first `base` row under which it exi
                                   libraries that are the host's
     driver-folder PATH            where the host has those
     allow GLOB                    exceptions to refusal
+    remedy TEXT                   what a refusal advises
     base PREFIX PATH              runfiles under PREFIX are under PATH
     include PATH                  a file with more rows
 """

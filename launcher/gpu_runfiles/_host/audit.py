@@ -33,9 +33,10 @@ def audit() -> Audit:
 def audit_with(table_text: str) -> Audit:
     rows = table.decode(os.fsencode(table_text))
     bases = table.select(rows, "base")
+    bundled = [row for row in table.select(rows, "bundled") if _vendors.vendor_of(row[0])]
     vendored = {
         os.path.realpath(path)
-        for _, runfile, *_ in table.select(rows, "serve") + table.select(rows, "bundled")
+        for _, runfile, *_ in table.select(rows, "serve") + bundled
         for path in table.locations(bases, runfile)
     }
     allow_host = [pattern for (pattern,) in table.select(rows, "allow")]

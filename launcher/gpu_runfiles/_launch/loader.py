@@ -27,7 +27,9 @@ def install(environment: dict[str, str], loader: str, rows: Iterable[table.Row])
     modules = environment.get("LD_AUDIT", "").split(":")
     others = [module for module in modules if module and os.path.basename(module) != FILE_NAME]
     # The last module has the last word.
-    environment["LD_AUDIT"] = ":".join([*others, _usable_path(loader)])
+    environment["LD_AUDIT"] = ":".join(
+        [*others, _usable_path(loader, environment.get("TEST_TMPDIR"))]
+    )
 
 
 def prove(environment: Mapping[str, str]) -> None:
@@ -47,11 +49,23 @@ def prove(environment: Mapping[str, str]) -> None:
         )
 
 
-def _usable_path(loader: str) -> str:
-    for resolve in (os.path.abspath, os.path.realpath):
-        path = resolve(loader)
-        if ":" not in path and len(os.fsencode(path)) <= _LONGEST_PATH:
+def _fits(path: str) -> bool:
+    return ":" not in path and len(os.fsencode(path)) <= _LONGEST_PATH
+
+
+def _usable_path(loader: str, test_folder: str | None) -> str:
+    for path in (os.path.abspath(loader), os.path.realpath(loader)):
+        if _fits(path):
             return path
+    if test_folder:
+        import tempfile  # Few launches come here.
+
+        # Bazel removes the first after the test, and a sandbox has a /tmp of its own.
+        for parent in (os.path.abspath(test_folder), "/tmp"):
+            if _fits(f"{parent}/tmp12345678/{FILE_NAME}"):
+                link = os.path.join(tempfile.mkdtemp(dir=parent), FILE_NAME)
+                os.symlink(path, link)
+                return link
     fault = "has a colon in it" if ":" in path else f"is over {_LONGEST_PATH} bytes long"
     raise UserError(
         f"the path of the loader {fault}, which ld.so can't take: {path}\n"

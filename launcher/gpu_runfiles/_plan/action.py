@@ -1,14 +1,16 @@
-"""The build actions: `scan OUTPUT LISTING` for an SDK or a wheel, `plan REQUEST` for a target."""
+"""The build actions: `scan` for an SDK or a wheel, `join` for wheels, and `plan` for a target."""
 
 import json
 import marshal
-from collections.abc import Mapping
+import shutil
+import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan import planner, trees, wheel_root
 from gpu_runfiles._plan.scan import Scan
 
 
@@ -18,20 +20,38 @@ def _scan(output: str, listing: str) -> None:
     Scan().save(dict(line.split("\t") for line in lines), output)
 
 
+def _join(kind: str, output: str, *scans: str) -> None:
+    files = {name: path for each in scans for name, path in Scan().load(each).items()}
+    for place, runfile in wheel_root.PLACES[kind](files).items():
+        Path(output, place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(files[runfile], Path(output, place))
+
+
 def _plan(request_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
-    scan = Scan()
+    label, scan = request["target"]["label"], Scan()
+    listed = {
+        one["output"]: scan.load(one["output"])
+        for each in request["scans"].values()
+        for one in each
+    }
     parts = {
-        role: [trees.Part(scan.load(each.pop("output")), **each) for each in scans]
+        role: [trees.Part(listed[each.pop("output")], **each) for each in scans]
         for role, scans in request["scans"].items()
     }
     (loader,) = parts.pop("loader")[0].files.values()
-    found = trees.sort(**parts, merged_root=dict.fromkeys(request["wheel_root"], ""))
+    joined: dict[str, dict[str, str]] = {"root": {}, "overlay": {}}
+    for kind, (folder, *members) in request["joins"].items():
+        places = wheel_root.PLACES[kind](name for each in members for name in listed[each])
+        joined[kind] = {f"{folder}/{place}": runfile for place, runfile in places.items()}
+    found = trees.sort(**parts, merged_root=joined["root"], overlay=joined["overlay"])
     try:
-        planned = planner.make_plan(found, request["allow_host"], loader, scan)
+        planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
         planned.require_loadable()
     except UserError as error:
-        raise UserError(f"{request['target']['label']}: {error}") from None
+        raise UserError(f"{label}: {error}") from None
+    for each in planned.inventory["missing_wheels"]:
+        print(f"WARNING: {label}: {each['message']}\n{each['remedy']}", file=sys.stderr)
     outputs = request["outputs"]
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], planned.inventory)
@@ -47,4 +67,5 @@ def _write(path: str, content: Mapping[str, Any]) -> None:
 
 
 def run(command: str, *arguments: str) -> None:
-    _scan(*arguments) if command == "scan" else _plan(*arguments)
+    actions: dict[str, Callable[..., None]] = {"scan": _scan, "join": _join, "plan": _plan}
+    actions[command](*arguments)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.lockfile import RECORDS
 from gpu_runfiles._formats.names import CXX_RUNTIME
-from gpu_runfiles._formats.plan import Inventory, Plan, RuntimeLibrary
+from gpu_runfiles._formats.plan import Inventory, MissingWheels, Plan, RuntimeLibrary
 from gpu_runfiles._formats.table import Row, select
-from gpu_runfiles._plan import exports, needs
+from gpu_runfiles._plan import exports, needs, wheels
 from gpu_runfiles._plan.libraries import Library, choose, find, reject_rival_copies
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.survey import survey
@@ -35,7 +36,14 @@ class Planned(NamedTuple):
             )
 
 
-def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str, scan: Scan) -> Planned:
+def make_plan(
+    trees: Sequence[Tree],
+    allow_host: Sequence[str],
+    loader: str,
+    scan: Scan,
+    *,
+    under_bazel: bool = False,
+) -> Planned:
     """Plans for the processor that the file `loader` was built for."""
     _check_patterns(allow_host)
     machine = _loader_machine(loader, scan)
@@ -48,13 +56,18 @@ def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str, sca
     others = [one for one in libraries if not one.is_gpu and one.tree.is_whole]
     drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
     runtime = [library for library in others if library.soname in CXX_RUNTIME]
+    # A framework finds its own libraries by RUNPATH, and has to get the copies beside its kernels.
+    moved = [one for one in libraries if one.tree.is_moved and not (one.is_gpu or one in others)]
+    missing_wheels = wheels.missing(trees, served, scan, under_bazel=under_bazel)
     rows: list[Row] = [
         *(("serve", name, library.runfile) for name, library in served.items()),
-        *_bundled_rows(gpu),
+        *_bundled_rows([*gpu, *moved]),
+        *(("private", name, library.runfile, "*") for name, library in choose(moved).items()),
         *_private_rows(trees, [library for library in others if library not in runtime]),
         # The loader takes no driver from a folder that is in any scope.
         *(("scope", "drivers", posixpath.dirname(runfile)) for runfile in drivers),
         *(("allow", pattern) for pattern in allow_host),
+        ("remedy", _remedy(trees, missing_wheels, under_bazel=under_bazel)),
         *_family_rows(),
     ]
     mentioned = [row[1] for kind in ("serve", "bundled", "private") for row in select(rows, kind)]
@@ -68,7 +81,7 @@ def make_plan(trees: Sequence[Tree], allow_host: Sequence[str], loader: str, sca
         "drivers": driver_searches(),
         "vendored_drivers": drivers,
     }
-    inventory = survey(trees, scan, libraries, served, skipped, allow_host)
+    inventory = survey(trees, scan, libraries, served, skipped, allow_host, missing_wheels)
     return Planned(
         plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
     )
@@ -97,6 +110,22 @@ def _loader_machine(path: str, scan: Scan) -> str:
             " ld.so and must need nothing. Use a compiler that honours -nostdlib."
         )
     return loader.machine
+
+
+def _remedy(trees: Sequence[Tree], missing: Sequence[MissingWheels], *, under_bazel: bool) -> str:
+    """Says how to get a library that is refused. It ends up in a file name, so it is short."""
+    places = {
+        "its package to gpu.yaml and its target to sdks"
+        if under_bazel and any(RECORDS in name for name in tree.files)
+        else "its package to the SDK": None
+        for tree in trees
+        if tree.is_sdk
+    }
+    if not places or any(tree.rank is Rank.VENDOR_WHEEL for tree in trees):
+        places["its wheel to deps" if under_bazel else "its wheel to the environment"] = None
+    if any(wheels.KEEP_EXTRAS in each["remedy"] for each in missing):
+        return f"The requirements lock has probably lost extras. Lock with {wheels.KEEP_EXTRAS}"
+    return f"Add {' or '.join(places)}, or name it in allow_host"
 
 
 def _bundled_rows(gpu: Sequence[Library]) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import filecmp
 import hashlib
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,7 +34,12 @@ class Scan:
     """Answers by path. Under Bazel all is read beforehand; otherwise each file as needed."""
 
     def __init__(self) -> None:
-        self._known: dict[str, dict[str, Any]] = {"elf": {}, "digest": {}, "record": {}}
+        self._known: dict[str, dict[str, Any]] = {
+            "elf": {},
+            "digest": {},
+            "record": {},
+            "requires": {},
+        }
 
     def library(self, path: str) -> Elf | str:
         """Returns what the library is, or why it is none."""
@@ -50,6 +56,13 @@ class Scan:
     def record(self, path: str) -> Any:
         return self._known["record"].get(path) or json.loads(Path(path).read_bytes())
 
+    def requirements(self, path: str) -> list[str]:
+        """Returns those in a wheel's METADATA."""
+        if path not in self._known["requires"]:
+            headers = Path(path).read_text("utf-8", "replace").partition("\n\n")[0]
+            self._known["requires"][path] = re.findall(r"(?mi)^Requires-Dist: *(.*)", headers)
+        return list(self._known["requires"][path])
+
     def are_equal(self, path: str, other: str) -> bool:
         digests = self._known["digest"]
         if path in digests and other in digests:
@@ -62,6 +75,8 @@ class Scan:
         for runfile, path in files.items():
             if RECORDS in runfile:
                 self._known["record"][path] = self.record(path)
+            elif runfile.endswith(".dist-info/METADATA"):
+                self.requirements(path)
             elif names.unversioned(os.path.basename(path)) and isinstance(self.library(path), Elf):
                 real = os.path.realpath(path)
                 by_real_path[real] = by_real_path.get(real) or digest(path)

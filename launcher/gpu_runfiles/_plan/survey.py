@@ -6,7 +6,7 @@ from typing import Literal
 
 from gpu_runfiles._formats import architectures
 from gpu_runfiles._formats.lockfile import RECORDS
-from gpu_runfiles._formats.plan import Inventory, KnownLibrary
+from gpu_runfiles._formats.plan import Inventory, KnownLibrary, MissingWheels
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.trees import Rank, Tree
@@ -30,6 +30,7 @@ def survey(
     served: Mapping[str, Library],
     skipped: dict[str, str],
     allow_host: Sequence[str],
+    missing_wheels: list[MissingWheels],
 ) -> Inventory:
     versions = dict(item for tree in trees for item in _versions(tree, scan).items())
     gfx: dict[str, set[str]] = {}
@@ -43,6 +44,7 @@ def survey(
         "skipped": skipped,
         "gfx": {origin: sorted(names) for origin, names in gfx.items()},
         "allow_host": list(allow_host),
+        "missing_wheels": missing_wheels,
     }
 
 

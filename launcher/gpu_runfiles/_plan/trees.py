@@ -17,7 +17,7 @@ Files = Mapping[str, str]
 
 _ENDS_WITH_LIBRARY_FOLDER = re.compile(f"/{names.matching(LIBRARY_FOLDERS)}$")
 _SITE = re.compile(r".*/(?:site|dist)-packages(?=/)|[^/]+")
-_METADATA = re.compile(r"/([^/-]+)-([^/]+)\.dist-info/METADATA")
+METADATA = re.compile(r"/([^/-]+)-([^/]+)\.dist-info/METADATA")
 _GENERATION = re.compile(rf"[/-]{MERGED_ROOT.shared_prefix}(\d+)$")
 _VENDOR_WHEEL = re.compile(f"{names.matching(WHEEL_FOLDERS)}(?=/)")
 
@@ -55,6 +55,8 @@ class Tree:
     generation: int = 0
     #: Whether it holds only other names for files of other trees.
     is_merged: bool = False
+    #: Whether it is a copy of a wheel's folder, made to lie with other wheels' kernels.
+    is_moved: bool = False
     #: The files that `sdks` names. The others of such a tree are reached groups that joined it.
     named: set[str] = field(default_factory=set)
 
@@ -78,10 +80,21 @@ def root_above(library_folder: str) -> str:
 
 
 def sort(
-    sdks: Sequence[Part], own: Sequence[Part], borrowed: Sequence[Part], merged_root: Files
+    sdks: Sequence[Part],
+    own: Sequence[Part],
+    borrowed: Sequence[Part],
+    merged_root: Files,
+    overlay: Mapping[str, str] | None = None,
 ) -> list[Tree]:
-    """Takes what `sdks` names, what the dependencies bring, and what launched programs do."""
+    """Takes what `sdks` names, what the dependencies bring, and what launched programs do.
+
+    `overlay` has the runfile that each of its own is a copy of, and takes the place of.
+    """
+    moved = {original: copy for copy, original in (overlay or {}).items()}
+    own = [part._replace(files={moved.get(k, k): v for k, v in part.files.items()}) for part in own]
     trees = _trees([*sdks, *own])
+    for tree in trees:
+        tree.is_moved = not tree.files.keys().isdisjoint(overlay or ())
     named = {runfile for part in sdks for runfile in part.files}
     for tree in trees:
         if tree.is_sdk:
@@ -90,7 +103,7 @@ def sort(
     if merged_root:
         folder = next(iter(merged_root)).partition("/")[0]
         trees.append(Tree("wheels", folder, Rank.VENDOR_WHEEL, dict(merged_root), is_merged=True))
-    taken = {runfile for tree in trees for runfile in tree.files}
+    taken = {runfile for tree in trees for runfile in tree.files}.union(moved)
     for tree in _trees(borrowed):
         files = {name: path for name, path in tree.files.items() if name not in taken}
         libraries = {name: path for name, path in files.items() if names.unversioned(name)}
@@ -117,7 +130,7 @@ def _trees(parts: Sequence[Part]) -> list[Tree]:
 
 
 def _trees_of_site(site: str, files: Files) -> Iterable[Tree]:
-    wheels = [match.groups() for each in files if (match := _METADATA.fullmatch(each, len(site)))]
+    wheels = [match.groups() for each in files if (match := METADATA.fullmatch(each, len(site)))]
     name, version = wheels[0] if len(wheels) == 1 else ("", "")
     label = name.replace("_", "-") or site
     trees: dict[str, Tree] = {}

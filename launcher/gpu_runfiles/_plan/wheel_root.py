@@ -1,9 +1,13 @@
-"""Which files of split wheels go where in their one root. rules/wheel_root.bzl has the reasons."""
+"""Where each file of joined wheels goes. rules/wheel_root.bzl has the reasons."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
+from gpu_runfiles._formats import architectures, names
 from gpu_runfiles._vendors import MERGED_ROOT
+
+_IN_SITE = re.compile(r"(.*/site-packages)/(([^/]+)/.+)")
 
 
 def places(runfiles: Iterable[str]) -> dict[str, str]:
@@ -23,3 +27,28 @@ def places(runfiles: Iterable[str]) -> dict[str, str]:
         if part in taken and not name.startswith("lib/") and not name.endswith((".py", ".pyc")):
             found.setdefault(name, runfile)
     return found
+
+
+def overlay_places(runfiles: Iterable[str]) -> dict[str, str]:
+    """The same for the folders whose libraries are in one wheel, and have kernels in another."""
+    files = [(match, name) for name in runfiles if (match := _IN_SITE.fullmatch(name))]
+    libraries, kernels = defaultdict(set), defaultdict(set)
+    for match, _ in files:
+        site, path, top = match.groups()
+        if architectures.named_in(path):
+            kernels[top].add(site)
+        elif names.unversioned(path):
+            libraries[top].add(site)
+    split = {top: sites for top, sites in libraries.items() if kernels[top] - sites}
+    found: dict[str, str] = {}
+    for match, runfile in files:
+        site, path, top = match.groups()
+        # With its metadata, the folder goes by the name of the wheel that has the libraries.
+        is_metadata = path.endswith(".dist-info/METADATA")
+        for folder, sites in split.items():
+            if top == folder or (is_metadata and site in sites):
+                found.setdefault(f"{folder}/site-packages/{path}", runfile)
+    return found
+
+
+PLACES = {"root": places, "overlay": overlay_places}

@@ -100,9 +100,10 @@ def _search(file_name: str) -> Path:
         if pinned := ask_loader(file_name):
             return Path(pinned)
         if pinned is None:
+            rows = table.decode(os.fsencode(os.environ[table.VARIABLE]))
             raise LibraryNotFoundError(
                 f"{file_name} was not found. Tried: this program's pinned SDK, the only place that"
-                " a GPU library may come from. Add its package, or name it in allow_host."
+                f" a GPU library may come from. {table.select(rows, 'remedy')[0][0]}."
             )
         tried.append("this program's pinned SDK")
     search_path = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))

@@ -100,10 +100,13 @@ class MergedRoot:
 class Layout:
     """Where the vendor's packages put their files. A * stands for any part of one name."""
 
-    #: Folders in site-packages that are an SDK's root, and those that are only its libraries.
+    #: Folders in site-packages that are an SDK's root.
     wheel_roots: tuple[str, ...]
+    #: Matches the names of the wheels that are parts of the SDK, or that only require those.
+    wheel_names: str
+    #: Folders there that have only libraries.
     wheel_libraries: tuple[str, ...] = ()
-    #: A wheel that has a shared library with one of these in its path is built for the vendor.
+    #: A wheel that has one of these in its name, or in a library's path, is built for the vendor.
     wheel_words: tuple[str, ...] = ()
     merged_root: MergedRoot | None = None
     #: Where system packages have the root, best first.

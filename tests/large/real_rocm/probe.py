@@ -1,6 +1,6 @@
 """probe.py OPERATION [NAME=VALUE]...: calls rocBLAS or hipBLASLt, and prints the answers as JSON.
 
-The variables are set here, where the launcher can no longer correct them.
+The variables are set here, or with no value removed, where the launcher can't correct them.
 """
 
 import ctypes
@@ -53,6 +53,8 @@ def softmax() -> dict[str, int]:
 
 if __name__ == "__main__":
     operation, *assignments = sys.argv[1:]
-    os.environ.update(assignment.split("=", 1) for assignment in assignments)
+    for name, _, value in (assignment.partition("=") for assignment in assignments):
+        os.environ.pop(name, None)
+        os.environ.update({name: value} if value else {})
     operations = {"initialize": initialize, "heuristic": heuristic, "softmax": softmax}
     print(json.dumps(operations[operation]()))

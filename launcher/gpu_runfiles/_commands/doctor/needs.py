@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gpu_runfiles import _vendors
 from gpu_runfiles._commands.doctor.program import Program
-from gpu_runfiles._commands.doctor.report import Finding
+from gpu_runfiles._commands.doctor.report import Finding, Severity
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.names import C_LIBRARY, CXX_RUNTIME
 from gpu_runfiles._formats.plan import KnownLibrary
@@ -31,6 +31,7 @@ def examine(program: Program, loaded: Collection[str]) -> Needs:
     works = _chains(program, [one for one in program.served if one["runfile"] in loaded])
     needs = Needs([], set())
     from_host: dict[str, str] = {}
+    broken = set()
     for runfile, chain in (everything | in_sdks).items():
         lacking = []
         for name in _not_vendored(program, chain[-1]):
@@ -40,7 +41,17 @@ def examine(program: Program, loaded: Collection[str]) -> Needs:
             elif runfile in of_gpu and name not in CXX_RUNTIME:
                 from_host.setdefault(name, chain[-1]["soname"])
         needs.unmet.update(lacking)
+        if any(_is_refused(program, name) for name in lacking):
+            broken.add(chain[0]["origin"].lower())
         needs.findings.extend(_unmet(program, chain, lacking, is_error=runfile in in_sdks))
+    for each in program.inventory["missing_wheels"]:
+        # What a wheel both requires and links is no optional library.
+        severity: Severity = (
+            "error" if each["has_nothing"] or each["origin"] in broken else "warning"
+        )
+        needs.findings.insert(
+            0, Finding(severity, "missing-wheel", each["message"], each["remedy"])
+        )
     if from_host:
         listed = ", ".join(f"{name} (for {user})" for name, user in sorted(from_host.items()))
         needs.findings.append(

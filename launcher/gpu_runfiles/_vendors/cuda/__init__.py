@@ -6,6 +6,7 @@ from gpu_runfiles._vendors.model import Component, Export, Layout, MergedRoot, V
 
 _LAYOUT = Layout(
     wheel_roots=("nvidia/*", "cusparselt", "cutensor"),
+    wheel_names=r"cuda-toolkit|nvidia-(?!cudnn-frontend|cutlass)(?:cu|nccl|npp|nv).+",
     wheel_libraries=("tensorrt_libs",),
     wheel_words=("cuda", "nvidia"),
     # From CUDA 13 on the toolkit's wheels share one folder, such as cu13.

@@ -6,6 +6,7 @@ from gpu_runfiles._vendors.rocm.devices import DEVICES
 
 _LAYOUT = Layout(
     wheel_roots=("_rocm_sdk_*",),
+    wheel_names=r"rocm|rocm-sdk-.+",
     wheel_words=("rocm", "libhip", "_hip"),
     system_roots=("opt/rocm/core-*", "opt/rocm*", "opt/amdgpu"),
     top_folders=(".kpack",),

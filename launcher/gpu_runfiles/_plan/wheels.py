@@ -1,0 +1,112 @@
+"""Finds the GPU wheels that other wheels' metadata asks for, and that the program lacks."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from gpu_runfiles._formats.plan import MissingWheels
+from gpu_runfiles._plan.libraries import Library
+from gpu_runfiles._plan.scan import Scan
+from gpu_runfiles._plan.trees import METADATA, Rank, Tree
+from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors.model import Vendor
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+KEEP_EXTRAS = "--no-strip-extras"
+
+
+def missing(
+    trees: Sequence[Tree], served: Mapping[str, Library], scan: Scan, *, under_bazel: bool
+) -> list[MissingWheels]:
+    installed = {
+        _normal(match[1]): scan.requirements(path)
+        for tree in trees
+        if tree.rank is Rank.BUNDLED
+        for runfile, path in tree.files.items()
+        if (match := METADATA.fullmatch(runfile, len(tree.folder)))
+    }
+    found: list[MissingWheels] = []
+    for vendor in VENDORS:
+        check = _Check(vendor, installed, served)
+        for wheel in installed:
+            for cause, lacking, extras in check.causes(wheel):
+                remedy = f"Install {extras or ' and '.join(lacking)}."
+                if under_bazel and extras:
+                    remedy = (
+                        f"The requirements lock has probably lost the extras of {extras}. Require"
+                        f" them, and lock with {KEEP_EXTRAS} (uv pip compile, pip-compile)."
+                    )
+                elif under_bazel:
+                    remedy = "Add them to the requirements lock and to deps."
+                message = f"{cause} The program lacks {', '.join(lacking)}."
+                found.append(
+                    MissingWheels(
+                        origin=wheel, message=message, remedy=remedy, has_nothing=not check.served
+                    )
+                )
+    return found
+
+
+class _Check:
+    def __init__(
+        self, vendor: Vendor, installed: Mapping[str, list[str]], served: Mapping[str, Library]
+    ) -> None:
+        self._vendor, self._installed = vendor, installed
+        self.served = {name: one for name, one in served.items() if name in vendor.libraries}
+
+    def causes(self, wheel: str) -> Iterator[tuple[str, list[str], str]]:
+        """Yields a sentence, the wheels that are lacking, and the extras that would bring them."""
+        asked = list(self._requirements(wheel, [""]))
+        if direct := self._lacking(asked):
+            yield f"{wheel} requires {self._vendor.name} wheels.", direct, ""
+        for each in asked:
+            if lacking := self._lacking(self._requirements(_normal(each.name), each.extras)):
+                extras = f"{each.name}[{','.join(sorted(each.extras))}]"
+                yield f"{wheel} requires {extras}.", lacking, extras
+        # Nothing records which of a wheel's own extras were asked for. JAX has its CUDA in one.
+        is_for_vendor = any(word in wheel for word in self._vendor.layout.wheel_words)
+        if is_for_vendor and not self.served and not self._is_sdk_wheel(wheel):
+            offered = re.findall(r"""extra *== *["'](.*?)["']""", "".join(self._installed[wheel]))
+            options = {one: self._lacking(self._requirements(wheel, [one])) for one in offered}
+            if any(options.values()):
+                best = max(options, key=lambda extra: len(options[extra]))
+                cause = f"{wheel} has no {self._vendor.name} library to run on."
+                yield cause, options[best], f"{wheel}[{best}]"
+
+    def _requirements(
+        self, wheel: str, extras: Sequence[str] | set[str]
+    ) -> Iterator["Requirement"]:
+        """Yields the vendor's wheels that these extras add, or with "" those always needed."""
+        for text in self._installed.get(wheel, []):
+            if self._is_sdk_wheel(_normal(re.split(r"[^\w.-]", text)[0])):
+                # Here, since it is slow to import and most programs have no such requirement.
+                from packaging.requirements import InvalidRequirement, Requirement
+
+                try:
+                    requirement = Requirement(text)
+                except InvalidRequirement:  # pip has installed it, so this is no place to object.
+                    continue
+                applies = requirement.marker.evaluate if requirement.marker else lambda _: True
+                always = applies({"extra": ""})
+                if always if "" in extras else any(applies({"extra": e}) for e in extras) > always:
+                    yield requirement
+
+    def _is_sdk_wheel(self, name: str) -> bool:
+        return bool(re.fullmatch(self._vendor.layout.wheel_names, name))
+
+    def _lacking(self, requirements: "Iterator[Requirement] | list[Requirement]") -> list[str]:
+        names = {_normal(each.name) for each in requirements} - self._installed.keys()
+        return sorted(name for name in names if not self._is_replaced(name))
+
+    def _is_replaced(self, wheel: str) -> bool:
+        """An SDK may stand in for the wheels on purpose."""
+        in_sdks = {name for name, library in self.served.items() if library.tree.is_sdk}
+        components = self._vendor.components
+        stems = [one.stem for one in components if one.stem and re.fullmatch(one.packages, wheel)]
+        return any(f"{stem}.so" in in_sdks for stem in stems) if stems else bool(in_sdks)
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
