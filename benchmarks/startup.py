@@ -143,6 +143,6 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
 
 def main(scratch: Path) -> None:
     wheels = wheel_repositories.unpacked(*WHEELS)
-    with new_workspace(scratch) as workspace:
+    with new_workspace(scratch, is_large=True) as workspace:
         build(workspace, wheels, scratch / "venv/bin/python3")
         measure(workspace.built("p"), wheels, scratch / "venv/bin/python3")

@@ -56,9 +56,12 @@ def repository_cache(tmp_path_factory) -> Path:
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory, repository_cache) -> Iterator[Workspace]:
+def workspace(request, tmp_path_factory, repository_cache) -> Iterator[Workspace]:
     """One workspace and one Bazel server for all the tests of a file."""
-    with new_workspace(tmp_path_factory.mktemp("bazel"), repository_cache) as made:
+    is_large = request.path.parent.name == "large"
+    with new_workspace(
+        tmp_path_factory.mktemp("bazel"), repository_cache, is_large=is_large
+    ) as made:
         yield made
 
 

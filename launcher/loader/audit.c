@@ -1,4 +1,5 @@
-// The LD_AUDIT entry points. With no hook but la_objsearch, ld.so binds symbols as it always does.
+// The LD_AUDIT entry points. With no hook on symbols, ld.so binds them as it always does.
+#include "allocator.h"
 #include "decide.h"
 #include "system.h"
 
@@ -6,16 +7,12 @@
 
 enum { STDOUT = 1, STDERR = 2, CANNOT_START = 127, LA_SER_ORIG = 1, AT_EXECFN = 31 };
 
-// The start of glibc's link_map.
-typedef struct {
-  uintptr_t address;
-  const char *name;
-} LinkMap;
-
 // Written by the constructor alone.
 static Table table;
 static bool tracing;
 static const char *program = "";
+
+static bool is_starting = true;
 
 // ld.so calls la_objsearch before there are threads or under its load lock, and copies the answer
 // before it lets go of that lock. So one set of buffers serves all threads.
@@ -70,6 +67,28 @@ static void trace(const char *request, const char *outcome, const char *requeste
                                  " (asked for by ", requester, ")\n"));
 }
 
+// NULL would give an error with no name in it. A path that doesn't exist lands in dlerror().
+static const char *refusal(const char *request, const char *requester) {
+  const char *name = path_file_name(request), *damage = damage_of(&table, name);
+  const char *cause = damage ? damage : "it is not in this program's pinned SDK";
+  const Row *remedy = damage ? NULL : table.lists[REMEDY];
+  trace(request, PATH_JOIN(&answer, "refused: ", cause), requester);
+  return PATH_JOIN(&answer, "/gpu_runfiles refused ", name, ": ", cause, remedy ? ". " : "",
+                   remedy ? remedy->key : "");
+}
+
+// Returns no flag, so that no binding to or from the library is audited.
+EXPORTED unsigned la_objopen(LinkMap *map, long name_space, uintptr_t *cookie) {
+  (void)cookie;
+  if (is_starting && !name_space) give_allocator_static_tls(map);
+  return 0;
+}
+
+EXPORTED void la_preinit(uintptr_t *cookie) {
+  (void)cookie;
+  is_starting = false;
+}
+
 EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsigned stage) {
   if (stage != LA_SER_ORIG) return is_false_driver(&table, request) ? NULL : request;
 
@@ -85,11 +104,7 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
       trace(request, answer.text, requester);
       return answer.text;
     case REFUSE:
-      trace(request, "refused: it is not in this program's pinned SDK", requester);
-      // NULL would give an error with no name in it. A path that doesn't exist lands in dlerror().
-      return PATH_JOIN(&answer, "/gpu_runfiles refused ", path_file_name(request),
-                       ": it is not in this program's pinned SDK. ",
-                       table.lists[REMEDY] ? table.lists[REMEDY]->key : "");
+      return refusal(request, requester);
     default:
       return request;
   }

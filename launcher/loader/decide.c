@@ -135,5 +135,11 @@ Decision decide(const Table *table, const char *request, const char *requester, 
       return redirect(table, row->value, out);
     }
   }
-  return LEAVE;
+  row = by_path ? NULL : table_find(table, NAMED, name, length, NULL);
+  return row ? redirect(table, row->value, out) : LEAVE;
+}
+
+const char *damage_of(const Table *table, const char *name) {
+  const Row *row = table_find(table, DAMAGED, name, stem_length(name), NULL);
+  return row ? row->value : NULL;
 }

@@ -13,4 +13,7 @@ Decision decide(const Table *table, const char *request, const char *requester, 
 // Whether `path`, a place where ld.so is about to look, would be a stub or a vendored driver.
 bool is_false_driver(const Table *table, const char *path);
 
+// Returns why the SDK's own copy of a refused library can't be used, or NULL if it has none.
+const char *damage_of(const Table *table, const char *name);
+
 #endif

@@ -19,6 +19,8 @@ static const struct {
     [SCOPE] = {"scope", 2},
     [BASE] = {"base", 2},
     [DRIVER_FOLDER] = {"driver-folder", 1},
+    [NAMED] = {"named", 2},
+    [DAMAGED] = {"damaged", 2},
     [REMEDY] = {"remedy", 1},
     [INCLUDE] = {"include", 1},
 };

@@ -6,7 +6,7 @@
 
 typedef enum {
   // Found by key.
-  SERVE, BUNDLED, PRIVATE, GPU, DRIVER,
+  SERVE, NAMED, BUNDLED, PRIVATE, DAMAGED, GPU, DRIVER,
   // Found by walking all the rows of the kind.
   GPU_PATTERN, DRIVER_PATTERN, ALLOW, SCOPE, BASE, DRIVER_FOLDER, REMEDY, INCLUDE,
   KIND_COUNT,

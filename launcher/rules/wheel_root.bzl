@@ -5,6 +5,7 @@ beside their library, which looks for them from its own real path.
 """
 
 load(":files.bzl", "runfile_name")
+load(":names.bzl", "is_shared_library")
 load(":vendors.bzl", "MERGED_ROOT")
 
 visibility("//...")
@@ -12,13 +13,14 @@ visibility("//...")
 FOLDER = "_wheel_root_"
 _PARENT = "/site-packages/%s/" % MERGED_ROOT.parent
 
-def _place(name):
-    """The loader serves libraries where they are. Only linkers need any in the root."""
-    if name.startswith("lib/" + MERGED_ROOT.linked_library):
-        return "lib64/" + MERGED_ROOT.linked_library
-    if name.startswith("lib/"):
-        return "lib64/" + name.removeprefix("lib/") if name.endswith(".a") else ""
-    return "" if name.endswith((".py", ".pyc")) else name
+def _places_of(name):
+    """The loader serves libraries where they are. Linkers look for them in lib64, with no version."""
+    folder, _, file = name.partition("/")
+    if folder != "lib":
+        return [] if name.endswith((".py", ".pyc")) else [name]
+    if "/" in file or not (file.endswith(".a") or is_shared_library(file)):
+        return []
+    return ["lib64/" + file] + (["lib64/" + file.partition(".so.")[0] + ".so"] if ".so." in file else [])
 
 def places(runfiles):
     """Lays the root out. gpu_runfiles/_plan/wheel_root.py is tested on the same cases.
@@ -36,8 +38,9 @@ def places(runfiles):
     shared = max([""] + [part for part, _, _, _ in parts if part.startswith(prefix) and part[len(prefix):].isdigit()])
     found = {}
     for part, _, name, runfile in parts:
-        if _place(name) and (not shared or part == shared or part in MERGED_ROOT.apart):
-            found.setdefault(_place(name), runfile)
+        if not shared or part == shared or part in MERGED_ROOT.apart:
+            for place in _places_of(name):
+                found.setdefault(place, runfile)
     return found
 
 def _members(scans):

@@ -322,9 +322,24 @@ def test_small_tests_spread_then_share_and_exclude_one_that_does_not(start):
 def test_amds_masks_become_one(start, tmp_path, masks, leased):
     seen = start("rocm_2", before=with_amd_gpus(tmp_path, [MI300] * 4), **masks).environment()
     assert {name: seen[name] for name in seen if "VISIBLE" in name} == {
-        "ROCR_VISIBLE_DEVICES": leased
+        "ROCR_VISIBLE_DEVICES": leased,
+        # Ray refuses the first without this one.
+        "HIP_VISIBLE_DEVICES": "0,1",
     }
     assert seen["JAX_PLATFORMS"] == "rocm,cpu"
+
+
+def test_two_jobs_that_each_call_their_own_gpu_0_run_at_once(start, tmp_path):
+    jobs = [build_driver(tmp_path / str(own), devices=1, first=own).parent for own in (10, 11)]
+    holders = [start("cuda_1", LD_LIBRARY_PATH=job, CUDA_VISIBLE_DEVICES=0) for job in jobs]
+    assert [holder.leases() for holder in holders] == ["0", "0"]
+    start("cuda_1", LD_LIBRARY_PATH=jobs[1], CUDA_VISIBLE_DEVICES=0).waits()
+
+
+def test_each_partition_of_a_gpu_is_a_device(start, tmp_path):
+    before = with_amd_gpus(tmp_path, [MI300] * 2, as_partitions=True)
+    assert [start("rocm_1", before=before).leases() for _ in range(2)] == ["0", "1"]
+    start("rocm_1", before=before).waits()
 
 
 @pytest.mark.parametrize("name", ["both_1", "none_1"])
@@ -335,8 +350,8 @@ def test_a_program_for_either_vendor_gets_what_the_machine_has(start, tmp_path, 
         holder.end()
         return [seen.get(f"{each}_VISIBLE_DEVICES") for each in ("CUDA", "ROCR", "HIP")]
 
-    assert masks(devices=0) == [None, "0", None]
-    assert masks() == ["0", "", None]
+    assert masks(devices=0) == [None, "0", "0"]
+    assert masks() == ["0", "", "0"]
     assert masks(CUDA_VISIBLE_DEVICES="", HIP_VISIBLE_DEVICES="0") == ["", "0", "0"]
 
 

@@ -205,7 +205,11 @@ def test_any_archive(workspace, site, library, top, kind):
             zip_file.writestr(name, content)
     content = packed.getvalue() if kind == "zip" else tarball(contents, "gz")
     lock(workspace, archive(site, f"therock.{kind}", content), gfx=["gfx90a"])
-    assert files(workspace, "@sdk//:hip") == {"lib/libamdhip64.so.7", "bin/hipcc"}
+    assert files(workspace, "@sdk//:hip") == {
+        "lib/libamdhip64.so.7",
+        "lib/libamdhip64.so",
+        "bin/hipcc",
+    }
 
 
 def test_only_the_target_platform_is_fetched(workspace, site):
@@ -230,7 +234,8 @@ def test_two_archives_with_different_libraries_at_one_path(workspace, site, libr
         contents = {"./usr/lib/libcudart.so.12": library("libcudart.so.12", copy=copy)}
         publish_deb(site.folder, name, "1", contents | {"./usr/README": name.encode()})
     lock(workspace, apt(site, "first", "same"))
-    assert files(workspace) == {"lib/libcudart.so.12", "README"}
+    names = {f"{lib}/libcudart.so{version}" for lib in ("lib", "lib64") for version in ("", ".12")}
+    assert files(workspace) == {*names, "README"}
     lock(workspace, apt(site, "first", "second"))
     message = workspace.bazel("build", "@sdk", fails=True).stderr
     assert "first and second hold different files at lib/libcudart.so.12" in message

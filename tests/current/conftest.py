@@ -83,7 +83,7 @@ def requirements_lock(python: str, flags: list[str], requirements: list[str]) ->
 def stack(tmp_path_factory) -> Iterator[Workspace]:
     """One workspace for the suite. Its downloads, some 4 GB, are kept for the next run."""
     downloads = cache.root() / "repository_cache"
-    with new_workspace(tmp_path_factory.mktemp("current"), downloads) as workspace:
+    with new_workspace(tmp_path_factory.mktemp("current"), downloads, is_large=True) as workspace:
         version = os.environ.get("USE_BAZEL_VERSION", BAZEL_VERSION)
         workspace.env = {**workspace.env, "USE_BAZEL_VERSION": version}
         pythons = [interpreter(minor) for minor in (DEFAULT_PYTHON, OTHER_PYTHON)]

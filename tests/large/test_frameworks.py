@@ -8,6 +8,7 @@ import pytest
 
 from support import release, wheel_repositories
 from support.commands import run
+from support.fake_driver import build_idle_driver
 from support.frameworks import REQUIREMENTS
 
 PROGRAMS = Path(__file__).with_name("frameworks")
@@ -82,11 +83,15 @@ def report_of(result) -> dict:
 def launch(request, workspace, wheels, host):
     """Starts a framework's program, checks its audits, and returns its report."""
 
-    def start(name: str, maps: set[str]) -> dict:
+    def start(name: str, maps: set[str], driver: Path | None = None) -> dict:
+        search = {
+            "LD_LIBRARY_PATH": ":".join(map(str, filter(None, [host["LD_LIBRARY_PATH"], driver])))
+        }
         if request.param == "run":
-            result = workspace.bazel("run", f"//with_{name}:launched", env=host)
+            result = workspace.bazel("run", f"//with_{name}:launched", env=host | search)
         else:
-            result = workspace.bazel("test", f"//with_{name}:sandboxed", "--test_output=all")
+            flags = ["--test_output=all", f"--test_env=LD_LIBRARY_PATH={search['LD_LIBRARY_PATH']}"]
+            result = workspace.bazel("test", f"//with_{name}:sandboxed", *flags)
         report = report_of(result)
         for audit in (report["audit"], report["worker"]):
             assert audit["leaks"] == []
@@ -136,6 +141,25 @@ def test_cupy(launch, wheels):
     assert (report["versions"]["cudart"], report["versions"]["nvrtc"]) == (13000, [13, 0])
     assert owners(wheels["cupy"], [report["headers"]]) == ["nvidia_cuda_runtime"]
     assert report["compiles"]
+
+
+def test_tensorflow(launch):
+    maps = {"libcudart", "libcublas", "libcufft", "libcusolver", "libcusparse", "libcudnn"}
+    assert launch("tensorflow", maps)["opens_its_libraries"]
+
+
+def test_onnx_runtimes_cuda_provider(launch, tmp_path):
+    # The provider links the driver.
+    has_driver = "libcuda.so.1" in run(["/sbin/ldconfig", "-p"]).stdout
+    driver = None if has_driver else build_idle_driver(tmp_path).parent
+    report = launch("onnxruntime", {"libcudart", "libcublas", "libcurand"}, driver)
+    assert (report["provider_is_mapped"], report["cudnn"]) == (True, 92400)
+
+
+def test_numba(launch, wheels):
+    report = launch("numba", maps={"libnvvm"})
+    assert report["ptx"]
+    assert owners(wheels["numba"], [report["libdevice"]]) == ["nvidia_nvvm"]
 
 
 def test_jax_does_not_fall_back_to_the_cpu_in_a_test_that_leased_a_gpu(workspace, wheels):

@@ -363,5 +363,5 @@ def test_the_loader_exports_two_hooks_and_needs_nothing(system):
     with system.loader.open("rb") as file:
         symbols = {one.name for one in ELFFile(file).get_section_by_name(".dynsym").iter_symbols()}
     # Any hook that sees symbols would slow down calls between libraries.
-    assert symbols == {"", "la_version", "la_objsearch"}
+    assert symbols == {"", "la_version", "la_objsearch", "la_objopen", "la_preinit"}
     assert elf.read(os.fspath(system.loader)).needed == ()

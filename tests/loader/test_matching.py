@@ -20,7 +20,7 @@ FILES = ["one/sdk/lib/libAa.so.1", "two/sdk/lib/libAa.so.1", "two/lib/libBB.so",
 FILES += ["one/libAa.so", "one/libAa.so.1", "two/libAa.so.1.2", "two/libBB.so", "two/libA.so.1"]
 RULES = {
     *("bundled", "served", "shorter version", "allowed", "unpinned", "private", "private to all"),
-    *("driver", "driver by path", "driver found", "false driver", "stranger"),
+    *("driver", "driver by path", "driver found", "false driver", "named", "stranger"),
 }
 
 
@@ -44,6 +44,7 @@ def cases(draw, root: str):
         "base": [st.sampled_from(["", "sdk", "sdk/lib", "sd"]), place],
         "scope": [scope, st.sampled_from(FOLDERS)],
         "serve": [name, runfile],
+        "named": [name, runfile],
         "bundled": [name, runfile, joined(["", "ib/", *folders], names)],
         "private": [name, runfile, scope | st.just("*")],
         "gpu": [st.sampled_from(STEMS)],

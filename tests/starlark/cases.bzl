@@ -55,23 +55,25 @@ ROOTS = {
 
 _SITE = "wheel/site-packages/nvidia/"
 
-#: Files of wheels, each with its place in their one root or with none.
+#: Files of wheels, each with its places in their one root.
 WHEEL_ROOTS = [
     {
-        _SITE + "__init__.py": None,
-        _SITE + "cuda_nvcc/__init__.py": None,
-        _SITE + "cuda_nvcc/bin/ptxas": "bin/ptxas",
-        _SITE + "cuda_runtime/lib/libcudadevrt.a": "lib64/libcudadevrt.a",
-        _SITE + "cuda_runtime/lib/libcudart.so.12": "lib64/libcudart.so",
-        _SITE + "curand/lib/libcurand.so.10": None,
-        "torch/site-packages/torch/include/torch.h": None,
+        _SITE + "__init__.py": [],
+        _SITE + "cuda_nvcc/__init__.py": [],
+        _SITE + "cuda_nvcc/bin/ptxas": ["bin/ptxas"],
+        _SITE + "cuda_runtime/lib/libcudadevrt.a": ["lib64/libcudadevrt.a"],
+        _SITE + "cuda_runtime/lib/libcudart.so.12": ["lib64/libcudart.so.12", "lib64/libcudart.so"],
+        _SITE + "cuda_runtime/lib/stubs/libcuda.so": [],
+        _SITE + "cupti/lib/libcheckpoint.so": ["lib64/libcheckpoint.so"],
+        _SITE + "cupti/lib/README": [],
+        "torch/site-packages/torch/include/torch.h": [],
     },
     {
-        _SITE + "cu13/include/cuda.h": "include/cuda.h",
-        _SITE + "cu13/lib/libcudart.so.13": "lib64/libcudart.so",
-        _SITE + "cuda_runtime/include/only_12.h": None,
-        _SITE + "cuda_runtime/lib/libcudart.so.12": None,
-        _SITE + "cudnn/include/cuda.h": None,
-        _SITE + "cudnn/include/cudnn.h": "include/cudnn.h",
+        _SITE + "cu13/include/cuda.h": ["include/cuda.h"],
+        _SITE + "cu13/lib/libcudart.so.13": ["lib64/libcudart.so.13", "lib64/libcudart.so"],
+        _SITE + "cuda_runtime/include/only_12.h": [],
+        _SITE + "cuda_runtime/lib/libcudart.so.12": [],
+        _SITE + "cudnn/include/cuda.h": [],
+        _SITE + "cudnn/include/cudnn.h": ["include/cudnn.h"],
     },
 ]

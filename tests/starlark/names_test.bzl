@@ -17,6 +17,6 @@ def _shared_cases(expect):
     ]:
         expect.equal({case: function(case) for case in cases}, cases)
     for files in WHEEL_ROOTS:
-        expect.equal(places(files), {place: name for name, place in files.items() if place})
+        expect.equal(places(files), {place: name for name in files for place in files[name]})
 
 names_test = unit_test(_shared_cases)

@@ -102,15 +102,18 @@ class Workspace:
 
 
 @contextlib.contextmanager
-def new_workspace(parent: Path, repository_cache: Path | None = None) -> Iterator[Workspace]:
+def new_workspace(
+    parent: Path, repository_cache: Path | None = None, *, is_large: bool = False
+) -> Iterator[Workspace]:
     """Yields a workspace with a server of its own, which is stopped afterwards."""
     workspace = Workspace(parent / "workspace", parent / "output_base", env=_conda_mirror())
     flags = [
-        # These servers are gone before the optimizing compiler has paid for itself.
-        "startup --host_jvm_args=-XX:TieredStopAtLevel=1",
         "common --noshow_progress --nolegacy_external_runfiles",
         "test --test_output=errors",
     ]
+    if not is_large:
+        # The server is gone before the optimizing compiler pays, which it does on gigabytes.
+        flags.append("startup --host_jvm_args=-XX:TieredStopAtLevel=1")
     if repository_cache:
         flags.append(f"common --repository_cache={repository_cache}")
     workspace.write({"MODULE.bazel": MODULE, "BUILD.bazel": "", ".bazelrc": "\n".join(flags)})

@@ -1,11 +1,13 @@
 """Stand-ins for what only a machine with a GPU has."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 
+from support import cuda_sdk
 from support.commands import run
 from support.libraries import build_library, write_files
 
@@ -16,16 +18,16 @@ _DRIVER = """
 int cuDriverGetVersion(int *version) { *version = VERSION; return 0; }
 int cuInit(unsigned flags) { INIT; }
 
-// Device N is 10 + N, and its UUID is 16 bytes of that. A mask ends at an entry that names none.
+// Device N is FIRST + N, and its UUID is 16 bytes of that. A mask ends at an entry that names none.
 static int visible(int *devices) {
   char *mask = getenv("CUDA_VISIBLE_DEVICES");
   int count = 0, index;
-  for (; !mask && count < COUNT; count++) devices[count] = 10 + count;
+  for (; !mask && count < COUNT; count++) devices[count] = FIRST + count;
   for (char *entry = mask ? strtok(strdup(mask), ",") : NULL; entry; entry = strtok(NULL, ",")) {
-    if (sscanf(entry, "GPU-%2x", &index) == 1) index -= 10;
+    if (sscanf(entry, "GPU-%2x", &index) == 1) index -= FIRST;
     else if (sscanf(entry, "%d", &index) != 1) break;
     if (index < 0 || index >= COUNT) break;
-    devices[count++] = 10 + index;
+    devices[count++] = FIRST + index;
   }
   return count;
 }
@@ -51,11 +53,24 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 
 
 def build_driver(
-    folder: Path, version: int = 13000, init: str = "return 0", devices: int = 2
+    folder: Path, version: int = 13000, init: str = "return 0", devices: int = 2, first: int = 10
 ) -> Path:
     """Builds a libcuda.so.1 for these many devices. `init` is the body of its cuInit."""
-    flags = [f"-DVERSION={version}", f"-DINIT={init}", f"-DCOUNT={devices}"]
+    flags = [f"-DVERSION={version}", f"-DINIT={init}", f"-DCOUNT={devices}", f"-DFIRST={first}"]
     return build_library(folder / "libcuda.so.1", "driver", code=_DRIVER, flags=flags)
+
+
+def build_idle_driver(folder: Path) -> Path:
+    """Builds one that lists a GPU, and has all other functions of cuda.h only to refuse them.
+
+    A framework that links the driver loads nothing without one.
+    """
+    (header,) = [path for each in cuda_sdk.folders("include") for path in each.glob("cuda.h")]
+    declared = re.findall(r"\b(cu[A-Z]\w+) *\(", run(["cc", "-E", header]).stdout)
+    lacking = sorted(set(declared) - set(re.findall(r"int (cu\w+)", _DRIVER)))
+    code = _DRIVER + "".join(f"int {name}(void) {{ return 801; }}\n" for name in lacking)
+    flags = ["-DVERSION=13000", "-DINIT=return 0", "-DCOUNT=1", "-DFIRST=10"]
+    return build_library(folder / "libcuda.so.1", "driver", code=code, flags=flags)
 
 
 def list_amd_gpus(folder: Path, gfx_target_versions: Sequence[int]) -> Path:
@@ -69,10 +84,25 @@ def list_amd_gpus(folder: Path, gfx_target_versions: Sequence[int]) -> Path:
     return write_files(folder, nodes)
 
 
-def with_amd_gpus(folder: Path, gfx_target_versions: Sequence[int]) -> list[object]:
+def with_amd_gpus(
+    folder: Path, gfx_target_versions: Sequence[int], *, as_partitions: bool = False
+) -> list[object]:
     """Returns the words that go before a command for it to see a CPU and these GPUs listed."""
-    listing = shlex.quote(str(list_amd_gpus(folder, gfx_target_versions) / "kfd"))
-    return in_mount_namespace(f"mount -t tmpfs none /sys/class && cp -r {listing} /sys/class")
+    listing = list_amd_gpus(folder, gfx_target_versions) / "kfd"
+    script = f"mount -t tmpfs none /sys/class && cp -r {shlex.quote(str(listing))} /sys/class"
+    if as_partitions:
+        minors = range(128, 128 + len(gfx_target_versions))
+        for node, minor in enumerate(minors, 1):
+            with (listing / f"kfd/topology/nodes/{node}/properties").open("a") as properties:
+                properties.write(f"unique_id 7\ndrm_render_minor {minor}\n")
+        # Only a new /dev can take their nodes. The old one's shm has the leases.
+        old = shlex.quote(str(folder / "dev"))
+        script += (
+            f" && mkdir -p {old} && mount --rbind /dev {old} && mount -t tmpfs none /dev"
+            f" && ln -s {old}/shm {old}/null {old}/zero /dev && mkdir /dev/dri"
+            f" && touch {' '.join(f'/dev/dri/renderD{minor}' for minor in minors)}"
+        )
+    return in_mount_namespace(script)
 
 
 def in_mount_namespace(script: str) -> list[object]:

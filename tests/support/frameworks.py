@@ -17,4 +17,11 @@ REQUIREMENTS = {
         "cupy-cuda13x==14.2.0",
         "cuda-toolkit[cublas,cudart,cufft,curand,cusolver,cusparse,nvrtc]==13.0.3",
     ],
+    "tensorflow": ["tensorflow[and-cuda]==2.22.1"],
+    "onnxruntime": [
+        "onnxruntime-gpu[cuda,cudnn]==1.32.0",
+        "cuda-toolkit[cublas,cudart,cufft,curand,nvrtc]==13.0.3",
+        "nvidia-cudnn-cu13==9.24.0.43",
+    ],
+    "numba": ["numba==0.68.1", "numba-cuda[cu13]==0.30.4", "cuda-toolkit==13.0.3"],
 }

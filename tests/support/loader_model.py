@@ -13,7 +13,7 @@ from pathlib import Path
 FIELD_COUNTS = {
     **dict.fromkeys(["gpu", "gpu-pattern", "driver", "driver-pattern"], 1),
     **dict.fromkeys(["driver-folder", "allow", "remedy", "include"], 1),
-    **dict.fromkeys(["serve", "scope", "base"], 2),
+    **dict.fromkeys(["serve", "named", "damaged", "scope", "base"], 2),
     **dict.fromkeys(["bundled", "private"], 3),
 }
 
@@ -73,6 +73,9 @@ class Model:
         for key, runfile, scope in self._rows["private"]:
             if key == request == name and (scope == "*" or scope in self._scopes(requester)):
                 return "private to all" if scope == "*" else "private", self._load(runfile)
+        for key, runfile in self._rows["named"]:
+            if key == request == name:
+                return "named", self._load(runfile)
         return "stranger", "leave"
 
     def search(self, path: str) -> str:

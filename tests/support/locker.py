@@ -50,5 +50,5 @@ def new_locker(folder: Path, monkeypatch: pytest.MonkeyPatch) -> Locker:
         monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setenv("NETRC", str(folder / "netrc"))
-    monkeypatch.setattr(web, "PAUSES", (0, 0))
+    monkeypatch.setattr(web, "PAUSE_SECONDS", 0)
     return Locker(folder)

@@ -290,11 +290,32 @@ def test_the_cupti_that_triton_bundles_is_no_second_cuda(doctor, sdk, tmp_path):
 
 
 def test_a_skipped_file_is_a_warning_only_if_named_like_a_gpu_library(doctor, sdk):
-    write_files(sdk, {"lib/libcublas.so.13": "", "lib/libncurses.so": "INPUT(libncurses.so.6)"})
+    write_files(sdk, {"old/libcudart.so.13": "text", "lib/libncurses.so": "INPUT(libncurses.so.6)"})
     skipped = [each for each in doctor(sdk)["findings"] if each["code"] == "skipped-file"]
     assert [each["severity"] for each in skipped] == ["warning", "note"]
-    assert "libcublas.so.13 is not served: not an ELF file" in skipped[0]["message"]
+    assert "libcudart.so.13 is not served: not an ELF file" in skipped[0]["message"]
     assert "libncurses.so" in skipped[1]["message"]
+
+
+def test_two_copies_in_one_wheel_are_told_apart(doctor, sdk, tmp_path):
+    triton = wheel(tmp_path, "triton")
+    for folder in ("cupti", "cupti-blackwell"):
+        build_library(triton / f"triton/{folder}/libcupti.so.13", folder)
+    (note,) = found(doctor(sdk, triton), "copy-not-served", "note")
+    assert f"{triton}/triton/cupti-blackwell" in note
+    assert note.count(f"{triton}/triton/cupti") == 2
+
+
+@pytest.mark.parametrize("mask", ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "unreachable"])
+def test_an_amd_gpu_that_the_program_will_not_use_needs_no_kernels(doctor, tmp_path, mask):
+    sdk = write_files(tmp_path / "rocm", {"lib/rocblas/library/TensileLibrary_lazy_gfx942.dat": ""})
+    build_library(sdk / "lib/librocblas.so.4", "sdk")
+    before = with_amd_gpus(tmp_path / "class", [90402, 110000])
+    assert errors(doctor(sdk, fails=True, before=before)) == ["architecture-missing"]
+    if mask == "unreachable":
+        with (tmp_path / "class/kfd/kfd/topology/nodes/2/properties").open("a") as properties:
+            properties.write("drm_render_minor 999\n")
+    assert errors(doctor(sdk, before=before, **{mask: 0})) == []
 
 
 def test_a_launch_that_would_be_refused_is_a_finding(python, sdk, tmp_path):

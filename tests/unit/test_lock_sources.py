@@ -160,6 +160,15 @@ def test_a_group_holds_dependencies_and_undeclared_libraries(locker, site):
     }
 
 
+def test_a_group_leaves_out_other_gpu_libraries(locker, site):
+    packages = {"cuda-cudart": "", "libcudss0": "", "libnvshmem3": "", "libcunewer1": ""}
+    packages |= {"libplugin1": "libcudss0", "libelf1": ""}
+    for name, depends in packages.items():
+        publish_deb(site.folder, name, "1", {}, depends)
+    locker.lock({"kind": "apt", "url": site.url, "suite": "jammy", "packages": [*packages]})
+    assert locker.libraries()["cudart"] == ["cuda-cudart", "libelf1"]
+
+
 @pytest.mark.parametrize(
     ("components", "packages"),
     [

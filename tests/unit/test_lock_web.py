@@ -61,6 +61,7 @@ def test_a_mistyped_login_is_not_shown(locker, site):
     message = locker.refusal(archive_at(site.url.replace("://", "://me:s3cret/more@")))
     assert "percent-encode" in message
     (locker.folder / "netrc").write_text("machine 127.0.0.1 login me s3cret\n")
+    site.intercept = demand_login
     message += locker.refusal(archive_at(site.url))
     assert "netrc" in message
     assert "s3cret" not in message
@@ -84,7 +85,10 @@ def test_a_login_follows_redirects_only_on_its_own_server(locker, site, tmp_path
     [
         (lambda request: answer(request, 503), "HTTP 503"),
         (lambda request: answer(request, 200, b"\n<!DOCTYPE html><p>Log in"), "an HTML page"),
-        (lambda request: answer(request, 200, b"cut", Content_Length="9"), "after 3 of 9 bytes"),
+        (
+            lambda request: answer(request, 200, b"cut", Content_Length="9"),
+            "3 bytes read, 6 more expected",
+        ),
         (lambda request: True, "closed connection"),
     ],
 )
@@ -114,3 +118,10 @@ def test_a_stalled_server_is_given_up(locker, site, monkeypatch):
 def test_an_absent_file_is_asked_for_once(locker, site):
     assert "HTTP 404" in locker.refusal(archive_at(site.url))
     assert len(site.requests) == 1
+
+
+def test_a_folder_named_t_is_no_conda_token(locker, site):
+    (site.folder / "t/tools").mkdir(parents=True)
+    (site.folder / "t/tools/sdk.tar").write_text("content")
+    address = f"{site.url}/t/tools"
+    assert locker.lock(archive_at(address))["sdk"]["url"] == f"{address}/sdk.tar"

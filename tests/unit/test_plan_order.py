@@ -35,7 +35,9 @@ def plan(tmp_path):
     loader = build_library(tmp_path / "loader.so", "", flags=["-nostdlib"])
 
     def make(sdks=(), own=(), borrowed=()) -> planner.Planned:
-        return planner.make_plan(trees.sort(sdks, own, borrowed, {}), [], str(loader), Scan())
+        return planner.make_plan(
+            trees.sort(sdks, own, borrowed, {}), [], str(loader), Scan(), under_bazel=True
+        )
 
     return make
 

@@ -72,7 +72,9 @@ def plan(paths: dict[str, Path], contents) -> planner.Planned | str:
         sdks, [trees.Part(under(name)) for name in ("site", "other", "triton")], [], {}
     )
     try:
-        return planner.make_plan(found, [], str(contents["libz.so.1", "one"]), Scan())
+        return planner.make_plan(
+            found, [], str(contents["libz.so.1", "one"]), Scan(), under_bazel=True
+        )
     except UserError as error:
         return str(error)
 

@@ -250,6 +250,17 @@ def test_a_kernel_gets_its_arguments_and_keeps_its_module_while_it_lives(program
     assert_nothing_leaked(tmp_path)
 
 
+def test_a_buffer_that_is_passed_twice_keeps_the_result(program):
+    code = """
+        kernel, two = Kernel("cuda", ELF, "saxpy", arity=4), ctypes.c_float(2)
+        same, apart = array("f", [1, 2, 3]), array("f", [1, 2, 3])
+        kernel.launch(3, 1, two, same, same, ctypes.c_int(3))
+        kernel.launch(3, 1, two, memoryview(apart)[1:], memoryview(apart)[:2], ctypes.c_int(2))
+        say(list(same), list(apart))
+    """
+    assert program(code) == [[3, 6, 9], [5, 8, 3]]
+
+
 def test_a_launch_checks_the_arity(program, tmp_path):
     code = """
         kernel = Kernel("cuda", ELF, "saxpy", arity=4)

@@ -28,7 +28,7 @@ def test_python_agrees_with_the_cases(rule):
 
 @pytest.mark.parametrize("files", CASES["WHEEL_ROOTS"])
 def test_the_wheels_root(files):
-    assert wheel_root.places(files) == {place: name for name, place in files.items() if place}
+    assert wheel_root.places(files) == {place: name for name in files for place in files[name]}
 
 
 def test_the_loader_knows_the_same_link_stubs(tmp_path):

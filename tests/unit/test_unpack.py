@@ -78,6 +78,18 @@ def test_a_hard_link_cannot_lead_out(command, tmp_path):
     assert (tmp_path / "precious").read_text() == "kept"
 
 
+def test_a_hard_link_to_itself_leaves_the_file(command, tmp_path):
+    link = tarfile.TarInfo("first")
+    link.type, link.linkname = tarfile.LNKTYPE, "./first"
+    run(command("tar", tarball({"first": b"1"})[:1024] + link.tobuf() + bytes(1024)))
+    assert (tmp_path / "files/first").read_bytes() == b"1"
+
+
+def test_folders_nested_too_deep_are_refused_in_one_line(command):
+    (line,) = refusal(command("tar", tarball({"d/" * 1200 + "file": b""}))).splitlines()
+    assert "over 100 folders deep" in line
+
+
 def test_a_later_entry_replaces_a_hard_link_and_not_its_target(command, tmp_path):
     run(command("tar", with_hard_link("first")))
     assert [(tmp_path / "files" / name).read_text() for name in ("first", "second")] == ["1", "2"]

@@ -130,6 +130,16 @@ def test_find_library_agrees_with_the_loader_and_hides_no_sitecustomize(cli, pyt
     assert "libcufft.so.11" in run([*allowed, python, "-c", program], env=env).stdout
 
 
+def test_an_old_kind_of_import_hook_is_passed_over(cli, python, tmp_path):
+    library = build_library(tmp_path / "lib/libcublas.so.12", "pinned")
+    code = """if True:
+        import sys
+        sys.meta_path.insert(1, type("Finder", (), {"find_module": lambda *_: None})())
+        import ctypes.util
+        print(ctypes.util.find_library("cublas"))"""
+    assert run([*launcher(cli, tmp_path), python, "-c", code]).stdout == f"{library}\n"
+
+
 def test_an_unknown_command_is_refused(cli, tmp_path):
     build_library(tmp_path / "lib/libcudart.so.13", "pinned")
     message = refusal([*launcher(cli, tmp_path), "true"], env={"GPU_RUNFILES_COMMAND": "docter"})

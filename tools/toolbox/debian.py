@@ -48,7 +48,12 @@ def modules() -> dict[str, Path]:
     return folders | {name: path / name for name in _ONLY_NAMED}
 
 
-def _unpack_modules(path: Path) -> None:
+def unpacked(package: str) -> Path:
+    """Returns a folder with the files of one package."""
+    return cache.folder(package, package, package, lambda path: _unpack(path, [package]))
+
+
+def _unpack(path: Path, packages: list[str]) -> None:
     state = path / "apt"
     for part in ("lists/partial", "cache", "parts"):
         (state / part).mkdir(parents=True)
@@ -61,10 +66,14 @@ def _unpack_modules(path: Path) -> None:
         f"-oDir::Cache={state}/cache",
     ]
     cache.run([*apt, "update"])
-    cache.run([*apt, "download", *(package for package, _ in _PACKAGED.values())], cwd=state)
+    cache.run([*apt, "download", *packages], cwd=state)
     for archive in state.glob("*.deb"):
         cache.run(["dpkg", "-x", archive, path])
     shutil.rmtree(state)
+
+
+def _unpack_modules(path: Path) -> None:
+    _unpack(path, [package for package, _ in _PACKAGED.values()])
     for name in _ONLY_NAMED:
         (path / name).mkdir()
         (path / name / "MODULE.bazel").write_text(f'module(name = "{name}")\n')

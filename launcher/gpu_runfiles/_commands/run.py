@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -22,6 +23,8 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     resolved, planned = unpacked.plan(sdks, allow_host, inherited)
     instead.run_if_asked(resolved, lambda: planned.inventory, command[1:])
     planned.require_loadable()
+    for warning in planned.warnings():
+        print(f"gpu_runfiles: {warning}", file=sys.stderr)
     launched = environment.build(resolved, program)
     process.become(program, command, launched, ignores_children << (signal.SIGCHLD - 1))
 

@@ -23,14 +23,21 @@ def plan(
     """With no `folders`, plans for the wheels of this Python environment."""
     real = list(dict.fromkeys(map(_existing, folders)))
     sites = [folder for folder in real if _holds_wheels(folder)] if folders else _own_sites()
+    unreadable: list[str] = []
     sdks = [
         trees.Part(
-            {f"sdk{index}/{name}": path for name, path in _files(folder)}, folder, f"sdk{index}"
+            {f"sdk{index}/{name}": path for name, path in _files(folder, unreadable)},
+            folder,
+            f"sdk{index}",
         )
         for index, folder in enumerate(real)
         if folder not in sites
     ]
-    wheels = {name: path for index, site in enumerate(sites) for name, path in _wheels(index, site)}
+    wheels = {
+        name: path
+        for index, site in enumerate(sites)
+        for name, path in _wheels(index, site, unreadable)
+    }
     root = _merged_root(wheels)
     paths = {name: path for sdk in sdks for name, path in sdk.files.items()} | wheels | root
 
@@ -40,7 +47,10 @@ def plan(
     planned = planner.make_plan(
         trees.sort(sdks, [trees.Part(wheels)], [], root), allow_host, loader_path, Scan()
     )
-    if not (planned.plan["exports"] or planned.inventory["skipped"]):
+    planned.inventory["damaged"] |= {
+        line: f"{line}. Correct its permissions, or move it out of the SDK" for line in unreadable
+    }
+    if not (planned.plan["exports"] or planned.inventory["skipped"] or unreadable):
         raise UserError(
             f"there is no CUDA or ROCm library in {' or '.join(folders) or sys.prefix}."
             " Give --sdk the folder of an unpacked SDK, or install GPU wheels in this environment."
@@ -62,7 +72,8 @@ def _holds_wheels(folder: str) -> bool:
     # An SDK that Bazel joined from wheels has their metadata too, beside its lib folder.
     names = os.listdir(folder)
     has_metadata = any(name.endswith(".dist-info") for name in names)
-    return MERGED_ROOT.parent in names or (has_metadata and "lib" not in names)
+    is_root = {"lib", "lib64", "targets"}.intersection(names)
+    return (has_metadata or MERGED_ROOT.parent in names) and not is_root
 
 
 def _own_sites() -> list[str]:
@@ -70,23 +81,38 @@ def _own_sites() -> list[str]:
     return [folder for folder in folders if any(Path(folder).glob("*.dist-info"))]
 
 
-def _files(folder: str) -> Iterator[tuple[str, str]]:
-    for parent, children, file_names in os.walk(folder):
-        children[:] = sorted(child for child in children if child != "__pycache__")
-        for file_name in sorted(file_names):
-            path = os.path.join(parent, file_name)
+def _files(top: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:
+    """Links to folders are followed, but to each folder only once, and never to one above."""
+    pending, followed = [top], set()
+    while pending:
+        folder = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            unreadable.append(f"the folder {folder[:200]} can't be read: {error.strerror}")
+            continue
+        for entry in entries:
             # A link that leads nowhere must be neither read nor exported.
-            if not file_name.endswith((".py", ".pyi")) and os.path.isfile(path):
-                yield path[len(folder) + 1 :], path
+            if os.path.isfile(entry) if entry.is_symlink() else entry.is_file():
+                if not entry.name.endswith((".py", ".pyi")):
+                    yield entry.path[len(top) + 1 :], entry.path
+            elif os.path.isdir(entry) and entry.name != "__pycache__":
+                if entry.is_symlink():
+                    real = os.path.realpath(entry)
+                    if real in followed or Path(folder).resolve().is_relative_to(real):
+                        continue
+                    followed.add(real)
+                pending.append(entry.path)
 
 
-def _wheels(index: int, site: str) -> Iterator[tuple[str, str]]:
+def _wheels(index: int, site: str, unreadable: list[str]) -> Iterator[tuple[str, str]]:
     """Names the files as Bazel would, with each wheel in a repository of its own."""
     owners: dict[str, str] = {}
     for record in Path(site).glob("*.dist-info/RECORD"):
         lines = record.read_text("utf-8", "replace").splitlines()
         owners |= {row[0]: record.parent.stem for row in csv.reader(lines) if row}
-    for name, path in _files(site):
+    for name, path in _files(site, unreadable):
         yield f"{owners.get(name, 'site')}.{index}/site-packages/{name}", path
 
 

@@ -74,3 +74,19 @@ C_LIBRARY = Family("""
 
 #: A process has one of each of these, whoever asks first, so the launcher picks the newest.
 CXX_RUNTIME = Family("libstdc++ libgcc_s")
+
+#: These have to match the host's kernel, network and scheduler. An SDK's copy is a last resort.
+HOSTS_FIRST = Family("""
+    libefa libfabric libgdrapi libhwloc libibmad libibumad libibverbs libmana libmlx4 libmlx5 libmpi
+    libmpi_* libopen-* libpmi* libpsm* librdmacm libucc libucm libucp libucs libucs_* libuct
+    libuct_*
+""")
+
+#: Other makers' libraries that SDKs are known to carry. Only an SDK's own libraries get its copy.
+THIRD_PARTY = Family("""
+    libLLVM* libLTO libOpenCL libQt* libRemarks libX* libasm libatomic libbz2 libc++* libcap
+    libclang* libcrypt* libcups* libcurl* libcurses* libdrm* libdw libedit libelf libexpat libffi
+    libflang* libform* libgfortran libgmp* libgomp libiconv libicu* libiomp5 liblzma libmenu*
+    libncurses* libnuma libnvme* libomp* libpanel* libpython* libquadmath libreadline librocksdb
+    libsqlite3 libssl libtbb* libtinfo* libudev libunwind* libxcb* libxml2 libz libz3 libzstd
+""")

@@ -29,6 +29,15 @@ class RuntimeLibrary(TypedDict):
     scopes: list[str]
 
 
+class Fallback(TypedDict):
+    """A vendored library that is served only if the host has none."""
+
+    #: Its soname first.
+    names: list[str]
+    runfile: str
+    scope: str
+
+
 class DriverSearch(TypedDict):
     library: str
     folders: list[str]
@@ -42,6 +51,7 @@ class Plan(TypedDict):
     vendors: list[str]
     exports: list[PlannedExport]
     cxx_runtime: list[RuntimeLibrary]
+    fallbacks: list[Fallback]
     #: By the vendor's name.
     drivers: dict[str, DriverSearch]
     #: Runfiles that are named like a driver's library, and must not be taken for the host's.
@@ -72,6 +82,8 @@ class KnownLibrary(TypedDict):
     #: The names that mean this copy. A GPU library with none has lost to another copy.
     served_as: list[str]
     is_gpu: bool
+    #: Whether its SDK is broken if it can't load.
+    is_required: bool
     #: In an SDK, in one of a vendor's own wheels, or bundled in anything else.
     kind: Literal["sdk", "vendor_wheel", "bundled"]
     #: The SDK's label or the wheel's name.
@@ -101,6 +113,8 @@ class Inventory(TypedDict):
     libraries: list[KnownLibrary]
     #: Runfiles that are named like libraries, and why each can't be used.
     skipped: dict[str, str]
+    #: Those that leave the program without a GPU library, each with a line that has the remedy.
+    damaged: dict[str, str]
     #: For each origin that has kernel files, the AMD architectures that they are for.
     gfx: dict[str, list[str]]
     allow_host: list[str]

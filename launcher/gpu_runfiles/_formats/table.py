@@ -4,7 +4,8 @@ A header with a checksum is followed by one row a line, with tabs between the fi
 an absolute path, or else is made one by the first `base` row under which it exists.
 
     serve NAME RUNFILE            what a GPU library's name means, for everyone
-    bundled NAME RUNFILE ENDING   a wheel's own copy, for paths that end with ENDING
+    named NAME RUNFILE            the same, for requests that are no path
+    bundled NAME RUNFILE ENDING   one copy of several, for paths that end with ENDING
     private NAME RUNFILE SCOPE    another library, for requesters in SCOPE; * is everyone
     scope SCOPE RUNFILE           a folder whose files are in SCOPE
     gpu STEM, gpu-pattern GLOB    libraries that are refused unless they are served
@@ -12,7 +13,8 @@ an absolute path, or else is made one by the first `base` row under which it exi
                                   libraries that are the host's
     driver-folder PATH            where the host has those
     allow GLOB                    exceptions to refusal
-    remedy TEXT                   what a refusal advises
+    damaged STEM TEXT             what a refusal says, if the SDK's copy can't be used
+    remedy TEXT                   what any other refusal advises
     base PREFIX PATH              runfiles under PREFIX are under PATH
     include PATH                  a file with more rows
 """

@@ -33,10 +33,16 @@ def audit() -> Audit:
 def audit_with(table_text: str) -> Audit:
     rows = table.decode(os.fsencode(table_text))
     bases = table.select(rows, "base")
-    bundled = [row for row in table.select(rows, "bundled") if _vendors.vendor_of(row[0])]
+    bundled = [
+        row
+        for row in table.select(rows, "bundled")
+        if _vendors.is_named_like_a_vendors(row[0]) or _vendors.vendor_of(row[0])
+    ]
+    served = table.select(rows, "serve")
+    pinned = {names.unversioned(name) for name, _ in served}
     vendored = {
         os.path.realpath(path)
-        for _, runfile, *_ in table.select(rows, "serve") + bundled
+        for _, runfile, *_ in served + table.select(rows, "named") + bundled
         for path in table.locations(bases, runfile)
     }
     allow_host = [pattern for (pattern,) in table.select(rows, "allow")]
@@ -47,7 +53,7 @@ def audit_with(table_text: str) -> Audit:
             report.vendored.append(Path(path))
         elif _vendors.belongs_to_host(name):
             report.driver.append(Path(path))
-        elif _vendors.vendor_of(name):
+        elif _vendors.vendor_of(name) or (names.unversioned(name) or name) in pinned:
             is_allowed = names.is_allowed(name, allow_host)
             (report.allowed if is_allowed else report.leaks).append(Path(path))
     return report

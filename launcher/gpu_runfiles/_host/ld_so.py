@@ -1,5 +1,6 @@
 """Finds the host's libraries where ld.so would, without loading them."""
 
+import functools
 import os
 import struct
 import sys
@@ -33,6 +34,7 @@ def glibc_version() -> list[int]:
     return [int(part) for part in version.split(".")[:2]]
 
 
+@functools.cache
 def _cache() -> bytes:
     try:
         with open("/etc/ld.so.cache", "rb") as file:

@@ -1,12 +1,12 @@
 """Builds the environment in which a planned program runs."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._formats.plan import Plan
+from gpu_runfiles._formats.plan import Fallback, Plan
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._host import cxx_runtime, driver
+from gpu_runfiles._host import cxx_runtime, driver, ld_so
 from gpu_runfiles._launch import exports, loader, static_tls
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
@@ -57,12 +57,20 @@ def build(resolved: ResolvedPlan, program: str) -> dict[str, str]:
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
         *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
+        *_fallback_rows(plan["fallbacks"], environment),
         *(("driver-folder", folder) for folder in driver_folders.values()),
     ]
     loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
     static_tls.reserve(environment, program)
     return environment
+
+
+def _fallback_rows(vendored: Sequence[Fallback], environment: Mapping[str, str]) -> Iterator[Row]:
+    """Even the host's copy needs a row, or the SDK's libraries would find theirs by RUNPATH."""
+    for library in vendored:
+        chosen = next(ld_so.copies(library["names"][0], environment), library["runfile"])
+        yield from (("private", name, chosen, library["scope"]) for name in library["names"])
 
 
 def _offer_sitecustomize(environment: dict[str, str], *, wanted: bool) -> None:

@@ -2,6 +2,7 @@
 
 # `signal` and `subprocess` would each take longer to import than all else that is done here.
 import _signal  # type: ignore[import-not-found]
+import errno
 import os
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
@@ -32,7 +33,15 @@ def become(
     try:
         os.execve(program, list(arguments), environment)
     except OSError as error:
+        if error.errno == errno.ENOEXEC and _is_text(program):
+            become("/bin/sh", ["sh", program, *arguments[1:]], environment, ignored_signals)
         raise UserError(
             f"can't start {program}: {error.strerror}. Check that it is executable on this"
             " machine, and that a script's #! line names an interpreter that exists."
         ) from None
+
+
+def _is_text(program: str) -> bool:
+    """A shell takes any such file for a script of its own."""
+    with open(program, "rb") as file:
+        return b"\0" not in file.readline(128)

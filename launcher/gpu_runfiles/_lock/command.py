@@ -12,7 +12,7 @@ from gpu_runfiles._formats import lockfile
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive, Json
 from gpu_runfiles._lock import groups, requirements
-from gpu_runfiles._lock.addresses import without_credentials
+from gpu_runfiles._lock.addresses import without_conda_token, without_credentials
 from gpu_runfiles._lock.gfx import Architectures
 from gpu_runfiles._lock.model import Platform, Request, Requirements, Sdk, Source
 from gpu_runfiles._lock.progress import say
@@ -113,7 +113,7 @@ def _summarise(request: Request) -> Json:
 
 
 def _describe(source: Source) -> Json:
-    fields = dataclasses.asdict(source)
+    fields = dataclasses.asdict(source) | {"channel": without_conda_token(source.channel)}
     return {
         key: without_credentials(value) if isinstance(value, str) else value
         for key, value in fields.items()
@@ -163,7 +163,7 @@ def _url(source: Source, archive: Archive) -> str:
         # rattler is slow to load.
         from gpu_runfiles._lock.sources.conda_settings import channel_address
 
-        return f"{channel_address(source.channel)}/{archive.path}"
+        return without_conda_token(f"{channel_address(source.channel)}/{archive.path}")
     return source.url if source.kind == "archive" else source.recorded_url(archive.path)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock.model import Source
-from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors import VENDORS, is_named_like_a_vendors
 
 _COMPONENTS = {each.name: each for vendor in VENDORS for each in vendor.components}
 
@@ -20,7 +20,14 @@ def libraries(
         for name, component in _COMPONENTS.items()
     }
     present = [name for name in sorted(own) if own[name] or whole]
-    shared = [*whole, *(_support_packages(sources) & depends.keys()).difference(*own.values())]
+    vendors = set().union(*own.values())
+    support = [
+        package
+        for package in _support_packages(sources) & depends.keys()
+        if not is_named_like_a_vendors(re.sub(r"[\d.-].*|$", ".so", package, count=1))
+        and vendors.isdisjoint(_reach([package], depends.__getitem__))
+    ]
+    shared = [*whole, *support]
     groups = {}
     for name in present:
         used = _reach([name], lambda each: set(_COMPONENTS[each].uses).intersection(present))

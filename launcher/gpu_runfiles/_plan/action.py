@@ -2,6 +2,7 @@
 
 import json
 import marshal
+import os
 import shutil
 import sys
 from collections.abc import Callable, Mapping
@@ -22,9 +23,13 @@ def _scan(output: str, listing: str) -> None:
 
 def _join(kind: str, output: str, *scans: str) -> None:
     files = {name: path for each in scans for name, path in Scan().load(each).items()}
+    copied: dict[str, str] = {}
     for place, runfile in wheel_root.PLACES[kind](files).items():
         Path(output, place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(files[runfile], Path(output, place))
+        if (first := copied.setdefault(runfile, place)) == place:
+            shutil.copy(files[runfile], Path(output, place))
+        else:
+            Path(output, place).symlink_to(os.path.relpath(first, os.path.dirname(place)))
 
 
 def _plan(request_path: str) -> None:
@@ -50,8 +55,9 @@ def _plan(request_path: str) -> None:
         planned.require_loadable()
     except UserError as error:
         raise UserError(f"{label}: {error}") from None
-    for each in planned.inventory["missing_wheels"]:
-        print(f"WARNING: {label}: {each['message']}\n{each['remedy']}", file=sys.stderr)
+    lacking = [f"{one['message']}\n{one['remedy']}" for one in planned.inventory["missing_wheels"]]
+    for warning in planned.warnings() + lacking:
+        print(f"WARNING: {label}: {warning}", file=sys.stderr)
     outputs = request["outputs"]
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], planned.inventory)

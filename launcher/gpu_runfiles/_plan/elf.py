@@ -1,6 +1,7 @@
 """Reads an ELF file."""
 
 import os
+import re
 
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
@@ -8,24 +9,29 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
+from gpu_runfiles._plan import scan
 from gpu_runfiles._plan.scan import Elf, NotALibraryError
 
 
 def read(path: str) -> Elf:
     with open(path, "rb") as file:
-        if file.read(4) != b"\x7fELF":
-            raise NotALibraryError("not an ELF file")
+        start = file.read(1024)
+        if start.startswith(b"version https://git-lfs"):
+            raise NotALibraryError(scan.LFS_POINTER)
+        if not b"\x7fELF".startswith(start[:4]):
+            is_script = re.search(rb"\b(INPUT|GROUP)\s*\(", start)
+            raise NotALibraryError(scan.LINKER_SCRIPT if is_script else "not an ELF file")
         try:
             return _describe(ELFFile(file), os.fstat(file.fileno()).st_size)
         except (ELFError, ConstructError, ValueError, OverflowError) as error:
-            raise NotALibraryError("truncated or damaged") from error
+            raise NotALibraryError(scan.CUT_SHORT) from error
 
 
 def _describe(elf: ELFFile, size: int) -> Elf:
     segments = list(elf.iter_segments())
     # ld.so would map such a file, and the program would die of SIGBUS.
     if any(segment["p_offset"] + segment["p_filesz"] > size for segment in segments):
-        raise NotALibraryError("truncated")
+        raise NotALibraryError(scan.CUT_SHORT)
     dynamic = [segment for segment in segments if isinstance(segment, DynamicSegment)]
     if elf["e_type"] != "ET_DYN" or not dynamic:
         raise NotALibraryError("not a shared library")

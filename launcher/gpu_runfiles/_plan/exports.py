@@ -20,7 +20,7 @@ def plan_exports(trees: Sequence[Tree], served: Mapping[str, Library]) -> list[P
         if not (root or libraries):
             continue
         for export in vendor.exports:
-            place = _place(export, root, served, trees)
+            place = _place(vendor, export, root, served, trees)
             planned.append({"variable": export.variable, "flag": export.flag, "place": place})
     return planned
 
@@ -50,14 +50,23 @@ def _static_libraries_last(runfile: str) -> tuple[bool, str]:
     return runfile.endswith(".a"), runfile
 
 
+def _with_headers(vendor: Vendor, tree: Tree, root: Place) -> Place:
+    """A conda prefix has CUDA's headers only in targets/PLATFORM, which is a root of its own."""
+    header = vendor.layout.main_header
+    folder = root["anchor"].rsplit("/", root["levels_up"])[0]
+    inner = _matches(rf"(?P<value>targets/[^/]+)/{re.escape(header)}", tree)
+    return root if f"{folder}/{header}" in tree.files or len(inner) != 1 else inner[0]
+
+
 def _place(
+    vendor: Vendor,
     export: Export,
     root: tuple[Tree, Place] | None,
     served: Mapping[str, Library],
     trees: Sequence[Tree],
 ) -> Place | None:
     if export.pattern is None:
-        return root[1] if root else None
+        return _with_headers(vendor, *root) if root else None
     reader = served.get(f"{export.reader}.so")
     tree = reader.tree if reader else root[0] if root else None
     if tree is None or not export.pattern:
@@ -83,9 +92,9 @@ def _matches(pattern: str, tree: Tree) -> list[Place]:
 
 
 def _search(pattern: re.Pattern[str], tree: Tree) -> Iterator[tuple[str, str]]:
-    for runfile in sorted(tree.files):
-        if match := pattern.search(runfile, len(tree.folder)):
-            yield runfile[: match.end("value")].rstrip("/"), runfile
+    matches = (pattern.search(runfile, len(tree.folder)) for runfile in tree.files)
+    for match in sorted(filter(None, matches), key=lambda match: match.string):
+        yield match.string[: match.end("value")].rstrip("/"), match.string
 
 
 def _place_of(value: str, anchor: str) -> Place:

@@ -1,5 +1,6 @@
 """Finds the shared libraries of a tree, and chooses which one each name means."""
 
+import enum
 import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +11,23 @@ from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.names import C_LIBRARY
 from gpu_runfiles._plan.scan import Elf, Scan
 from gpu_runfiles._plan.trees import Tree
+
+OTHER_CPU = "built for another processor"
+
+
+class Audience(enum.Enum):
+    """Who gets a library. `audience.py` decides."""
+
+    #: Everyone who asks for it, also by a host's path.
+    ALL = enum.auto()
+    #: Everyone who asks for it by name. The name is so plain that a path may mean something else.
+    BY_NAME = enum.auto()
+    #: The libraries of its own SDK.
+    SDK = enum.auto()
+    #: The same, if the host has none.
+    FALLBACK = enum.auto()
+    #: Only whoever opens it by its path.
+    BY_PATH = enum.auto()
 
 
 @dataclass(eq=False)
@@ -22,6 +40,7 @@ class Library:
     elf: Elf
     #: Every runfile that is this library.
     copies: list[str]
+    audience: Audience = Audience.BY_PATH
 
     @property
     def soname(self) -> str:
@@ -38,8 +57,19 @@ class Library:
         return list(dict.fromkeys([*exact, *filter(None, map(names.unversioned, exact))]))
 
     @property
-    def is_gpu(self) -> bool:
+    def is_listed(self) -> bool:
+        """Whether its name is one that is refused unless it is pinned."""
         return any(map(_vendors.vendor_of, self.file_names))
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.audience in (Audience.ALL, Audience.BY_NAME)
+
+    @property
+    def is_required(self) -> bool:
+        """Whether its SDK is broken if it can't load."""
+        is_optional = any(self.soname in each.optional_libraries for each in _vendors.VENDORS)
+        return self.is_gpu and self.is_listed and not is_optional
 
     @property
     def is_named(self) -> bool:
@@ -64,7 +94,7 @@ def find(tree: Tree, scan: Scan, machine: str, skipped: dict[str, str]) -> list[
         description = scan.library(path)
         if isinstance(description, str) or description.machine != machine:
             is_foreign = isinstance(description, Elf)
-            skipped[runfile] = "built for another processor" if is_foreign else str(description)
+            skipped[runfile] = OTHER_CPU if is_foreign else str(description)
             continue
         # A remote executor turns links into copies, so content decides what is one library.
         namesakes = libraries.setdefault(description.soname or name.partition(".so")[0], [])

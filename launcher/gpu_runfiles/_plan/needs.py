@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gpu_runfiles import _vendors
 from gpu_runfiles._formats import names
-from gpu_runfiles._plan.libraries import Library
+from gpu_runfiles._plan.libraries import Audience, Library
 from gpu_runfiles._plan.trees import Rank
 
 
@@ -15,25 +15,25 @@ def missing_gpu_libraries(
 
     Wheels carry optional libraries, which may lack what they need.
     """
-    by_name = {name: one for one in libraries if one.tree.rank is Rank.SDK for name in one.names}
+    in_sdks = [
+        one for one in libraries if one.tree.rank is Rank.SDK and one.audience is Audience.SDK
+    ]
+    by_name = {name: one for one in in_sdks for name in one.names}
     by_name |= served
-    starts = [one for one in libraries if one.is_named and one.is_gpu]
+    starts = [one for one in libraries if one.is_named and one.is_required]
     needed = {name for library in starts for name in library.elf.needed}
     # What nothing needs comes first, so that each chain starts where the user would.
     starts.sort(key=lambda library: library.soname in needed)
     missing: dict[str, str] = {}
     seen: set[Library] = set()
-
-    def follow(library: Library, chain: str) -> None:
-        if library in seen:
-            return
-        seen.add(library)
-        for name in library.elf.needed:
-            if name in by_name:
-                follow(by_name[name], f"{chain} -> {name}")
-            elif _vendors.vendor_of(name) and not names.is_allowed(name, allow_host):
-                missing.setdefault(name, f"{chain} -> {name}")
-
-    for library in starts:
-        follow(library, f"{library.tree.label}: {library.soname}")
+    pending = [(one, f"{one.tree.label}: {one.soname}") for one in reversed(starts)]
+    while pending:
+        library, chain = pending.pop()
+        if library not in seen:
+            seen.add(library)
+            for name in library.elf.needed:
+                if name in by_name:
+                    pending.append((by_name[name], f"{chain} -> {name}"))
+                elif _vendors.vendor_of(name) and not names.is_allowed(name, allow_host):
+                    missing.setdefault(name, f"{chain} -> {name}")
     return missing

@@ -10,13 +10,15 @@ from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import RECORDS
 from gpu_runfiles._formats.names import CXX_RUNTIME
 from gpu_runfiles._formats.plan import Inventory, MissingWheels, Plan, RuntimeLibrary
-from gpu_runfiles._formats.table import Row, select
-from gpu_runfiles._plan import exports, needs, wheels
-from gpu_runfiles._plan.libraries import Library, choose, find, reject_rival_copies
+from gpu_runfiles._formats.table import Row
+from gpu_runfiles._plan import audience, damage, exports, needs, wheels
+from gpu_runfiles._plan.libraries import Audience, Library, choose, find, reject_rival_copies
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.survey import survey
 from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._vendors import DRIVERS, VENDORS, driver_searches, is_driver
+
+_ROWS = {Audience.ALL: "serve", Audience.BY_NAME: "named"}
 
 
 class Planned(NamedTuple):
@@ -26,7 +28,13 @@ class Planned(NamedTuple):
     #: The GPU libraries that the SDKs need and lack, with the chain that leads to each.
     missing: dict[str, str]
 
+    def warnings(self) -> list[str]:
+        return [f"{line}." for line in self.inventory["damaged"].values()]
+
     def require_loadable(self) -> None:
+        for runfile, line in self.inventory["damaged"].items():
+            if damage.stem(runfile) in map(damage.stem, self.missing):
+                raise UserError(f"{line}.")
         if self.missing:
             chains = "".join(f"  {chain}\n" for chain in self.missing.values())
             raise UserError(
@@ -48,40 +56,53 @@ def make_plan(
     _check_patterns(allow_host)
     machine = _loader_machine(loader, scan)
     skipped: dict[str, str] = {}
-    libraries = [library for tree in trees for library in find(tree, scan, machine, skipped)]
+    libraries: list[Library] = []
+    for tree in trees:
+        found = find(tree, scan, machine, skipped)
+        audience.assign(tree, found, scan)
+        libraries += found
     gpu = [library for library in libraries if library.is_gpu]
-    reject_rival_copies((library for library in gpu if library.is_named), scan)
+    reject_rival_copies((one for one in gpu if one.is_named and one.is_listed), scan)
     served = choose(gpu)
-
-    others = [one for one in libraries if not one.is_gpu and one.tree.is_whole]
-    drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
-    runtime = [library for library in others if library.soname in CXX_RUNTIME]
-    # A framework finds its own libraries by RUNPATH, and has to get the copies beside its kernels.
-    moved = [one for one in libraries if one.tree.is_moved and not (one.is_gpu or one in others)]
+    paths = {name: tree.files[name] for tree in trees for name in skipped.keys() & tree.files}
+    damaged = damage.unserved(skipped, served, {} if under_bazel else paths)
     missing_wheels = wheels.missing(trees, served, scan, under_bazel=under_bazel)
+
+    scopes = {tree.scope: str(number) for number, tree in enumerate(trees)}
+    drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
+    private = [one for one in libraries if one.audience in (Audience.SDK, Audience.BY_NAME)]
+    runtime = [library for library in private if library.soname in CXX_RUNTIME]
+    fallbacks = [library for library in libraries if library.audience is Audience.FALLBACK]
+    # A framework finds its own libraries by RUNPATH, and has to get the copies beside its kernels.
+    moved = [one for one in libraries if one.tree.is_moved and one.audience is Audience.BY_PATH]
     rows: list[Row] = [
-        *(("serve", name, library.runfile) for name, library in served.items()),
-        *_bundled_rows([*gpu, *moved]),
+        *((_ROWS[one.audience], name, one.runfile) for name, one in served.items()),
+        *_path_rows(libraries, served, under_bazel=under_bazel),
         *(("private", name, library.runfile, "*") for name, library in choose(moved).items()),
-        *_private_rows(trees, [library for library in others if library not in runtime]),
+        *_private_rows(trees, [library for library in private if library not in runtime], scopes),
         # The loader takes no driver from a folder that is in any scope.
         *(("scope", "drivers", posixpath.dirname(runfile)) for runfile in drivers),
         *(("allow", pattern) for pattern in allow_host),
+        *(("damaged", damage.stem(runfile), line) for runfile, line in damaged.items()),
         ("remedy", _remedy(trees, missing_wheels, under_bazel=under_bazel)),
         *_family_rows(),
     ]
-    mentioned = [row[1] for kind in ("serve", "bundled", "private") for row in select(rows, kind)]
+    mentioned = [row[2] for row in rows if row[0] in ("serve", "named", "bundled", "private")]
     plan: Plan = {
-        "libraries": sorted({*mentioned, *drivers, *(library.runfile for library in runtime)}),
+        "libraries": sorted({*mentioned, *drivers, *(one.runfile for one in runtime + fallbacks)}),
         "vendors": [
             each.name for each in VENDORS if any(name in each.libraries for name in served)
         ],
         "exports": exports.plan_exports(trees, served),
-        "cxx_runtime": _cxx_runtime(runtime, _scope_numbers(trees)),
+        "cxx_runtime": _cxx_runtime(runtime, scopes),
+        "fallbacks": [
+            {"names": one.names, "runfile": one.runfile, "scope": scopes[one.tree.scope]}
+            for one in fallbacks
+        ],
         "drivers": driver_searches(),
         "vendored_drivers": drivers,
     }
-    inventory = survey(trees, scan, libraries, served, skipped, allow_host, missing_wheels)
+    inventory = survey(trees, scan, libraries, served, skipped, damaged, allow_host, missing_wheels)
     return Planned(
         plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
     )
@@ -128,27 +149,36 @@ def _remedy(trees: Sequence[Tree], missing: Sequence[MissingWheels], *, under_ba
     return f"Add {' or '.join(places)}, or name it in allow_host"
 
 
-def _bundled_rows(gpu: Sequence[Library]) -> Iterator[Row]:
-    """Lets a path open the very copy that it names, where that may have lost its name."""
-    for library in gpu:
+def _path_rows(
+    libraries: Sequence[Library], served: Mapping[str, Library], *, under_bazel: bool
+) -> Iterator[Row]:
+    """Lets a path open the very copy that it names, where its name alone would mean another."""
+    for library in libraries:
         tree = library.tree
-        for runfile in library.copies if tree.rank > Rank.VENDOR_WHEEL else ():
+        for runfile in library.copies:
+            name = posixpath.basename(runfile)
+            if library.audience is Audience.ALL:
+                # In the best ranked trees one soname is one library, which is loaded once.
+                is_apart = tree.rank > Rank.VENDOR_WHEEL or served[name].soname != library.soname
+            else:
+                is_apart = library.audience is Audience.BY_PATH and (
+                    tree.is_moved or library.is_listed
+                )
+            if not is_apart:
+                continue
             # An ending as short as lib/NAME would also take the path of a better ranked copy.
-            ending = runfile.removeprefix("_main/")
+            ending = runfile.removeprefix("_main/") if under_bazel else tree.files[runfile][1:]
             if tree.rank is Rank.BUNDLED:
                 # A virtual environment reaches the same file through other leading folders.
                 ending = runfile[len(tree.folder) + 1 :]
                 if "/" not in ending:
                     ending = f"{posixpath.basename(tree.folder)}/{ending}"
-            yield "bundled", posixpath.basename(runfile), library.runfile, ending
+            yield "bundled", name, library.runfile, ending
 
 
-def _scope_numbers(trees: Sequence[Tree]) -> dict[str, str]:
-    return {tree.scope: str(number) for number, tree in enumerate(trees)}
-
-
-def _private_rows(trees: Sequence[Tree], others: Sequence[Library]) -> Iterator[Row]:
-    numbers = _scope_numbers(trees)
+def _private_rows(
+    trees: Sequence[Tree], others: Sequence[Library], numbers: Mapping[str, str]
+) -> Iterator[Row]:
     for tree in trees:
         if tree.is_whole and not tree.is_merged:
             yield "scope", numbers[tree.scope], tree.folder

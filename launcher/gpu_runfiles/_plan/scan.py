@@ -12,6 +12,11 @@ from typing import Any, NamedTuple
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.lockfile import RECORDS
 
+CUT_SHORT = "cut short or damaged"
+LFS_POINTER = "a git-lfs pointer, and not the library"
+LINKER_SCRIPT = "a linker script"
+UNREADABLE = "not readable"
+
 
 class NotALibraryError(Exception):
     """The file is no whole ELF shared library; the message says what it is."""
@@ -48,8 +53,10 @@ class Scan:
 
             try:
                 self._known["elf"][path] = elf.read(path)
-            except (NotALibraryError, FileNotFoundError) as problem:
+            except NotALibraryError as problem:
                 self._known["elf"][path] = str(problem)
+            except OSError:
+                self._known["elf"][path] = UNREADABLE
         found = self._known["elf"][path]
         return found if isinstance(found, str) else Elf(*found)
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from gpu_runfiles._formats import architectures
-from gpu_runfiles._formats.lockfile import RECORDS
 from gpu_runfiles._formats.plan import Inventory, KnownLibrary, MissingWheels
-from gpu_runfiles._plan.libraries import Library
+from gpu_runfiles._plan.libraries import Audience, Library
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._vendors import LAYOUTS
@@ -29,10 +28,16 @@ def survey(
     libraries: Sequence[Library],
     served: Mapping[str, Library],
     skipped: dict[str, str],
+    damaged: dict[str, str],
     allow_host: Sequence[str],
     missing_wheels: list[MissingWheels],
 ) -> Inventory:
-    versions = dict(item for tree in trees for item in _versions(tree, scan).items())
+    versions = {
+        f"{root}/{library}": record["version"]
+        for tree in trees
+        for root, record in tree.records(scan)
+        for library in record["libraries"]
+    }
     gfx: dict[str, set[str]] = {}
     for tree in trees:
         for runfile in tree.files:
@@ -40,21 +45,17 @@ def survey(
                 for name in architectures.named_in(posixpath.basename(runfile)):
                     gfx.setdefault(tree.label, set()).add(name)
     return {
-        "libraries": [_describe(library, served, versions) for library in libraries],
+        "libraries": [
+            _describe(library, served, versions)
+            for library in libraries
+            if not (library.tree.is_whole and library.audience is Audience.BY_PATH)
+        ],
         "skipped": skipped,
+        "damaged": damaged,
         "gfx": {origin: sorted(names) for origin, names in gfx.items()},
         "allow_host": list(allow_host),
         "missing_wheels": missing_wheels,
     }
-
-
-def _versions(tree: Tree, scan: Scan) -> dict[str, str]:
-    versions: dict[str, str] = {}
-    for runfile, path in tree.files.items() if tree.is_sdk else ():
-        if RECORDS in runfile:
-            package, root = scan.record(path), runfile.partition(RECORDS)[0]
-            versions |= {f"{root}/{each}": package["version"] for each in package["libraries"]}
-    return versions
 
 
 def _describe(
@@ -68,6 +69,7 @@ def _describe(
         "names": library.names,
         "served_as": [name for name in library.names if served.get(name) is library],
         "is_gpu": library.is_gpu,
+        "is_required": library.is_required,
         "kind": _KINDS[tree.rank],
         "origin": tree.label,
         "scope": tree.scope,

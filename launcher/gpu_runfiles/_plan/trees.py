@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gpu_runfiles._formats import names
+from gpu_runfiles._formats.lockfile import RECORDS, Record
+from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._vendors import LIBRARY_FOLDERS, MERGED_ROOT, WHEEL_FOLDERS
 
 #: Each file's runfile name, and where the planner can read it.
@@ -59,6 +61,13 @@ class Tree:
     is_moved: bool = False
     #: The files that `sdks` names. The others of such a tree are reached groups that joined it.
     named: set[str] = field(default_factory=set)
+
+    def records(self, scan: Scan) -> list[tuple[str, Record]]:
+        """Returns what fetching noted of each package of a locked SDK, after the SDK's root."""
+        found = [
+            (name, path) for name, path in self.files.items() if RECORDS in name and self.is_sdk
+        ]
+        return [(name.partition(RECORDS)[0], scan.record(path)) for name, path in found]
 
     @property
     def is_sdk(self) -> bool:

@@ -20,12 +20,15 @@ def places(runfiles: Iterable[str]) -> dict[str, str]:
     taken = {max(shared), *MERGED_ROOT.apart} if shared else {part for part, _, _ in parts}
     found: dict[str, str] = {}
     for part, name, runfile in parts:
-        if name.startswith(f"lib/{MERGED_ROOT.linked_library}"):
-            name = f"lib64/{MERGED_ROOT.linked_library}"
-        elif name.startswith("lib/") and name.endswith(".a"):
-            name = f"lib64/{name.removeprefix('lib/')}"
-        if part in taken and not name.startswith("lib/") and not name.endswith((".py", ".pyc")):
-            found.setdefault(name, runfile)
+        folder, _, file = name.partition("/")
+        wanted = [] if name.endswith((".py", ".pyc")) else [name]
+        if folder == "lib":
+            is_linked = "/" not in file and (file.endswith(".a") or names.unversioned(file))
+            wanted = [
+                f"lib64/{each}" for each in (file, names.unversioned(file)) if each and is_linked
+            ]
+        for place in wanted if part in taken else ():
+            found.setdefault(place, runfile)
     return found
 
 

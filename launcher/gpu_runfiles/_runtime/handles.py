@@ -97,13 +97,13 @@ def _file_name(name: str) -> str:
 def _search(file_name: str) -> Path:
     tried = []
     if table.VARIABLE in os.environ:
-        if pinned := ask_loader(file_name):
+        pinned, refusal = ask_loader(file_name)
+        if pinned:
             return Path(pinned)
-        if pinned is None:
-            rows = table.decode(os.fsencode(os.environ[table.VARIABLE]))
+        if refusal:
             raise LibraryNotFoundError(
                 f"{file_name} was not found. Tried: this program's pinned SDK, the only place that"
-                f" a GPU library may come from. {table.select(rows, 'remedy')[0][0]}."
+                f" a GPU library may come from: {refusal}."
             )
         tried.append("this program's pinned SDK")
     search_path = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
@@ -112,10 +112,10 @@ def _search(file_name: str) -> Path:
         if not names.is_link_stub(os.path.realpath(path)):
             return Path(path)
     tried += [*map(str, folders), "ld.so's cache and default folders"]
-    raise LibraryNotFoundError(
-        f"{file_name} was not found. Tried: {', '.join(tried)}."
-        " Install it, or name its folder with register_rpath."
-    )
+    remedy = "Install it, or name its folder with register_rpath."
+    if _vendors.is_driver(file_name):
+        remedy = "Install the GPU's driver, or give this container or sandbox its GPUs."
+    raise LibraryNotFoundError(f"{file_name} was not found. Tried: {', '.join(tried)}. {remedy}")
 
 
 def _candidates(file_name: str, folders: list[Path]) -> Iterator[str | Path]:

@@ -5,7 +5,7 @@ import ctypes
 import threading
 import weakref
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gpu_runfiles._runtime.devices import Device, device_class
@@ -87,9 +87,10 @@ class Kernel:
         sizes = [*_three("grid", grid), *_three("block", block)]
         values = dict(enumerate(map(_by_value, arguments)))
         views = {at: _view(at, arguments[at]) for at, value in values.items() if value is None}
-        copies = {at: array("B", view.tobytes()) for at, view in views.items()}
-        with self._device.staged([], list(copies.values())) as pointers:
-            values.update(zip(copies, map(ctypes.c_void_p, pointers), strict=True))
+        copies, places = _copies(views)
+        with self._device.staged([], copies) as pointers:
+            for at, (copy, offset) in places.items():
+                values[at] = ctypes.c_void_p(pointers[copy] + offset)
             parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values.values()))
             # The preference belongs to the function, so it and its launch must not be parted.
             with self._lock:
@@ -97,7 +98,35 @@ class Kernel:
                 self._device.launch(self._handle, sizes, shared_bytes, stream, parameters)
         for at, view in views.items():
             if not view.readonly:
-                view.cast("B")[:] = copies[at]
+                copy, offset = places[at]
+                view.cast("B")[:] = copies[copy][offset : offset + view.nbytes]
+
+
+def _copies(
+    views: Mapping[int, memoryview],
+) -> tuple[list["array[int]"], dict[int, tuple[int, int]]]:
+    """Returns what to send to the device, and for each view its copy's number and its offset.
+
+    Writable views that overlap share a copy, or the last to come back would undo the others.
+    """
+    copies, places = [], {}
+    starts = {
+        at: ctypes.addressof((ctypes.c_char * 0).from_buffer(view))
+        for at, view in views.items()
+        if not view.readonly
+    }
+    first = end = 0
+    for at in sorted(starts, key=starts.__getitem__):
+        if starts[at] >= end:
+            first = end = starts[at]
+            copies.append(array("B"))
+        copies[-1].frombytes(views[at].tobytes()[end - starts[at] :])
+        end = first + len(copies[-1])
+        places[at] = len(copies) - 1, starts[at] - first
+    for at in views.keys() - starts.keys():
+        places[at] = len(copies), 0
+        copies.append(array("B", views[at].tobytes()))
+    return copies, places
 
 
 def _three(what: str, size: int | Sequence[int]) -> list[int]:

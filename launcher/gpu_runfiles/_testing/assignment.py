@@ -52,7 +52,7 @@ def assign(
 
 
 def _wait_for(
-    vendor: Vendor, devices: Mapping[str, str | None], gpus: int, shares: int
+    vendor: Vendor, devices: Mapping[str, list[str]], gpus: int, shares: int
 ) -> list[str]:
     def explain() -> None:
         # The wait counts toward the test's timeout, and this line tells such a timeout from a hang.
@@ -60,8 +60,8 @@ def _wait_for(
         print(f"gpu_runfiles: waiting for {_count(gpus)} among {among}", file=sys.stderr)
 
     known_as = {
-        name: {f"{vendor.name} {pool.key(each)}" for each in (name, uuid) if each}
-        for name, uuid in devices.items()
+        name: [*dict.fromkeys(f"{vendor.name} {pool.key(each)}" for each in (*others, name))]
+        for name, others in devices.items()
     }
     names = lease.take(known_as, gpus, shares, explain)
     print(f"gpu_runfiles: leased {vendor.devices.mask}={','.join(names)}", file=sys.stderr)
@@ -69,10 +69,10 @@ def _wait_for(
 
 
 def _masks(vendor: Vendor, names: Sequence[str], others: Sequence[Vendor]) -> dict[str, str]:
-    masks = {other.devices.mask: "" for other in others}
-    if masks.keys() & vendor.devices.inner_masks:
-        # This vendor would take the mask that hides the other's devices for its own.
-        masks[vendor.devices.inner_masks[0]] = ",".join(map(str, range(len(names))))
+    # Ray refuses a mask without its inner one, or with two inner ones that differ.
+    masks = {inner: ",".join(names) for other in others for inner in other.devices.inner_masks[:1]}
+    masks |= {other.devices.mask: "" for other in others}
+    masks |= dict.fromkeys(vendor.devices.inner_masks[:1], ",".join(map(str, range(len(names)))))
     return masks | {vendor.devices.mask: ",".join(names), LEASE: ",".join(names)}
 
 

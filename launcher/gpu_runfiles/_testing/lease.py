@@ -10,7 +10,7 @@ import os
 import struct
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 #: A name stands for this many bytes. Tests that share a device lock a part each, so one that
 #: doesn't share excludes them all.
@@ -43,10 +43,12 @@ class _Locks:
             os.close(self._file)
             raise
 
-    def take(self, start: int, size: int, *, wait: bool = False) -> bool:
+    def take(self, start: int, size: int, *, wait: bool = False, alone: bool = True) -> bool:
         try:
             # Each command's waiting form has the next number.
-            self._control(self._command + wait, fcntl.F_WRLCK, start, size)
+            self._control(
+                self._command + wait, fcntl.F_WRLCK if alone else fcntl.F_RDLCK, start, size
+            )
         except BlockingIOError:
             return False
         return True
@@ -60,17 +62,19 @@ class _Locks:
 
 
 def take(
-    pool: Mapping[str, Collection[str]], wanted: int, shares: int, on_waiting: Callable[[], None]
+    pool: Mapping[str, Sequence[str]], wanted: int, shares: int, on_waiting: Callable[[], None]
 ) -> list[str]:
     """Waits for `wanted` devices, and holds them through `exec` until this process ends.
 
-    `pool` has all the names of each device. Other tests may know it by any one of them.
+    `pool` has the names of each device, the most exact first. That one is held alone. The others
+    may mean other devices elsewhere, as index 0 does in each Slurm job, so they keep off only the
+    tests that know a device by nothing more exact.
     """
     locks = _open()
     ranges = {device: [*map(_start, names)] for device, names in pool.items()}
     # All are taken or none, so nobody holds one while waiting. The queue keeps tests that want one
     # from overtaking a test that wants several for ever.
-    queue = _start(" ".join(["queue", *sorted(min(names, key=len) for names in pool.values())]))
+    queue = _start(" ".join(["queue", *sorted(names[0] for names in pool.values())]))
     has_waited = not locks.take(queue, 1)
     if has_waited:
         on_waiting()
@@ -94,7 +98,7 @@ def _take_now(
         for device in [device for device in ranges if device not in held]:
             starts = [start + offset for start in ranges[device]]
             if locks.take(starts[0], size):
-                if all(locks.take(start, size) for start in starts[1:]):
+                if all(locks.take(start, size, alone=False) for start in starts[1:]):
                     held[device] = starts
                 else:
                     locks.release(starts, size)

@@ -14,8 +14,8 @@ _SHARES = "GPU_RUNFILES_TESTS_PER_DEVICE"
 
 
 class Pool(NamedTuple):
-    #: What a mask calls each device, with its UUID if that is known.
-    devices: dict[str, str | None]
+    #: What a mask calls each device, with its other names that are known, the most exact first.
+    devices: dict[str, list[str]]
     #: Where they came from, for a test that wants more.
     origin: str
 
@@ -26,10 +26,16 @@ def find(vendor: Vendor, drivers: Mapping[str, str], environment: Mapping[str, s
     if environment.get(_DEVICES, "").strip():
         names = _named(environment[_DEVICES])
         visible = [name for name in names if mask is None or key(name) in map(key, mask)]
-        pool = Pool(dict.fromkeys(visible), f"{_DEVICES} is {environment[_DEVICES]!r}")
+        pool = Pool({name: [] for name in visible}, f"{_DEVICES} is {environment[_DEVICES]!r}")
     else:
         listing = devices.find(vendor, drivers, environment)
-        pool = Pool({name: one.uuid for name, one in listing.visible.items()}, listing.origin)
+        pool = Pool(
+            {
+                name: [*filter(None, (one.identity, one.uuid))]
+                for name, one in listing.visible.items()
+            },
+            listing.origin,
+        )
     return Pool(pool.devices, ", and ".join([pool.origin, *masked_by]))
 
 

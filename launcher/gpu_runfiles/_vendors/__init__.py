@@ -12,12 +12,18 @@ LAYOUTS = [vendor.layout for vendor in VENDORS]
 #: A program has one such root, so only one vendor can ask for it.
 (MERGED_ROOT,) = filter(None, (layout.merged_root for layout in LAYOUTS))
 LIBRARY_FOLDERS = list(dict.fromkeys(each for one in LAYOUTS for each in one.library_folders))
+TOOL_FOLDERS = [each for one in LAYOUTS for each in one.tool_folders]
 WHEEL_FOLDERS = [each for one in LAYOUTS for each in one.wheel_roots + one.wheel_libraries]
 
 
 def vendor_of(name: str) -> Vendor | None:
     """Returns the vendor whose SDK has the library with this file name."""
     return next((vendor for vendor in VENDORS if name in vendor.libraries), None)
+
+
+def is_named_like_a_vendors(name: str) -> bool:
+    prefixes = tuple(prefix for vendor in VENDORS for prefix in vendor.library_prefixes)
+    return name.startswith(prefixes) and name not in names.THIRD_PARTY
 
 
 def is_driver(name: str) -> bool:

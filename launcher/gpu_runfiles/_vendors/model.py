@@ -62,6 +62,8 @@ class DeviceInfo(NamedTuple):
     uuid: str | None
     #: A container may list all of the host's devices, and can open only those that it was given.
     is_reachable: bool = True
+    #: Tells it from all others of the machine, where the UUID doesn't.
+    identity: str | None = None
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,6 @@ class MergedRoot:
     shared_prefix: str
     #: The folders that stay apart from such a shared one.
     apart: tuple[str, ...]
-    #: Builds link with this library in lib64, which only the vendor's installer makes.
-    linked_library: str
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,10 @@ class Layout:
     #: Folders of the root that other software doesn't have, and those with a lib of their own.
     top_folders: tuple[str, ...] = ()
     library_parents: tuple[str, ...] = ()
+    #: The folders of tools that bring libraries of their own.
+    tool_folders: tuple[str, ...] = ()
+    #: A root that a compiler can use has this.
+    main_header: str = ""
     #: The endings of files that hold kernels, and have their architecture in their name.
     kernel_endings: tuple[str, ...] = ()
 
@@ -133,6 +137,10 @@ class Vendor:
     maker: str
     #: The SDK's libraries. They are served to everyone, or else refused.
     libraries: Family
+    #: How the names of its other libraries start. Those are served wherever an SDK holds them.
+    library_prefixes: tuple[str, ...]
+    #: Those of `libraries` that another opens only when asked to, and that may lack what they need.
+    optional_libraries: Family
     #: Plugins that have to match the machine's network.
     host_plugins: Family
     #: Matches the names of the system packages that have to match the machine's kernel.
@@ -151,3 +159,8 @@ class Vendor:
     wsl_packages: str = ""
     #: The libraries whose soname's first number is the SDK's major version.
     numbered_like_the_sdk: Family = field(default_factory=Family)
+
+
+def removed(variables: str) -> tuple[Export, ...]:
+    """Variables that would lead to a host's toolkit, and whose readers do right without them."""
+    return tuple(Export(variable, "") for variable in variables.split())

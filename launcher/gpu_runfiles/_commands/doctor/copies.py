@@ -60,13 +60,19 @@ def _losers(program: Program) -> Iterator[Finding]:
     for library in program.gpu:
         if not library["served_as"]:
             winner = program.by_name[library["soname"]]
-            lost[_source(winner), library["origin"], library["kind"]].append(library["soname"])
+            sides = _source(winner), library["origin"]
+            if winner["origin"] == library["origin"]:
+                first, second = (
+                    os.path.dirname(program.path(one["runfile"])) for one in (winner, library)
+                )
+                sides = f"{library['origin']}'s copy in {first}", f"that in {second}"
+            lost[(*sides, library["kind"])].append(library["soname"])
     for (winning, losing, kind), names in lost.items():
         yield Finding(
             "note",
             "copy-not-served",
             f"{', '.join(dict.fromkeys(names))}: {winning} wins over {losing}.",
-            f"None is needed: {losing} gets its own copy where it opens it by path."
+            "None is needed: a wheel gets its own copy where it opens it by path."
             if kind == "bundled"
             else "To get the other copy, take the winner out of sdks or the dependencies.",
         )
@@ -93,7 +99,12 @@ def _on_host(program: Program) -> Iterator[Finding]:
 
 def _skipped(program: Program) -> Iterator[Finding]:
     others = []
+    for line in program.inventory["damaged"].values():
+        message, _, remedy = line.rpartition(". ")
+        yield Finding("error", "damaged-file", f"{message}.", f"{remedy}.")
     for runfile, reason in program.inventory["skipped"].items():
+        if runfile in program.inventory["damaged"]:
+            continue
         if _vendors.vendor_of(os.path.basename(runfile)):
             yield Finding(
                 "warning",

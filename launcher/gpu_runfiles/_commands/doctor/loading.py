@@ -44,7 +44,7 @@ def findings(
         if _not_found(outcome) in unmet or (glibc_is_too_old and "GLIBC_" in outcome.problem):
             continue
         yield Finding(
-            "error" if library["kind"] == "sdk" else "warning",
+            "error" if library["kind"] == "sdk" and library["is_required"] else "warning",
             f"load-{outcome.status}",
             f"{library['soname']} of {library['origin']} does not load: {outcome.problem}",
             "If its disk is slow, run doctor again, now that the file is cached."

@@ -23,7 +23,9 @@ class Needs(NamedTuple):
 
 def examine(program: Program, loaded: Collection[str]) -> Needs:
     """`loaded` has the runfiles that are known to load."""
-    in_sdks = _chains(program, [one for one in program.served if one["kind"] == "sdk"])
+    in_sdks = _chains(
+        program, [one for one in program.served if one["kind"] == "sdk" and one["is_required"]]
+    )
     of_gpu = _chains(program, program.served)
     everything = _chains(
         program, [one for one in program.libraries if one["served_as"] or not one["is_gpu"]]
@@ -66,7 +68,12 @@ def examine(program: Program, loaded: Collection[str]) -> Needs:
 
 
 def old_glibc(program: Program) -> Finding | None:
-    reached = [chain[-1] for chain in _chains(program, program.served).values()]
+    reached = [
+        chain[-1]
+        for chain in _chains(
+            program, [one for one in program.served if one["is_required"]]
+        ).values()
+    ]
     # The launcher takes the host's C++ runtime where the SDK's can't run.
     required = [library for library in reached if library["soname"] not in CXX_RUNTIME]
     newest = max(required, key=lambda library: library["glibc"], default=None)

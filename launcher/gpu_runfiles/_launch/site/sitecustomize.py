@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 REFUSED = "/gpu_runfiles refused "
 
 
-def ask_loader(file_name: str) -> "str | None":
-    """Returns a library's pinned path, None if it is refused, and otherwise nothing."""
+def ask_loader(file_name: str) -> "tuple[str, str]":
+    """Returns a library's pinned path, and why it is refused. At least one of them is empty."""
     import ctypes
 
     # loader/audit.c answers this in the error, and loads nothing.
@@ -27,15 +27,15 @@ def ask_loader(file_name: str) -> "str | None":
     except OSError as error:
         reply = str(error)
     found = reply.partition("/gpu_runfiles found/")[2].rpartition("/ends")[0]
-    return None if REFUSED in reply else found
+    return found, reply.partition(f"{REFUSED}{file_name}: ")[2].partition(": cannot open")[0]
 
 
 def _patch(module: "Any") -> None:
     original = module.find_library
 
     def find_library(name: str) -> "Any":
-        pinned = ask_loader(f"lib{name}.so")
-        return original(name) if pinned == "" else pinned
+        pinned, refusal = ask_loader(f"lib{name}.so")
+        return None if refusal else pinned or original(name)
 
     module.find_library = find_library
 
@@ -47,7 +47,8 @@ class _PatchOnImport:
         if name != "ctypes.util":
             return None
         for finder in sys.meta_path:
-            spec = finder is not self and finder.find_spec(name, path, target)
+            is_able = finder is not self and hasattr(finder, "find_spec")
+            spec = is_able and finder.find_spec(name, path, target)
             if spec:
                 self._loader: Any = spec.loader
                 spec.loader = self  # type: ignore[assignment]

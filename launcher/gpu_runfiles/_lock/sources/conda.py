@@ -9,6 +9,7 @@ from rattler import exceptions
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive
+from gpu_runfiles._lock.addresses import without_conda_token
 from gpu_runfiles._lock.document import suggest
 from gpu_runfiles._lock.model import Platform, Request, Source, select
 from gpu_runfiles._lock.sources.conda_settings import channel_address
@@ -24,7 +25,10 @@ def resolve(request: Request) -> list[Archive]:
     except exceptions.InvalidMatchSpecError as error:
         raise UserError(f"{error}. Write a package as NAME or NAME=VERSION.") from None
     channel = channel_address(source.channel)
-    records = asyncio.run(_solve(source.mirror or channel, specs, platform))
+    try:
+        records = asyncio.run(_solve(source.mirror or channel, specs, platform))
+    except UserError as error:
+        raise UserError(without_conda_token(str(error))) from None
     archives = [_archive(record, source, channel) for record in records]
     return select(archives, map(_name, specs), source.exclude, request.gfx)
 
@@ -71,7 +75,7 @@ def _archive(record: rattler.RepoDataRecord, source: Source, channel: str) -> Ar
         type="conda" if path.endswith(".conda") else "conda.tar.bz2",
         path=path,
         sha256=record.sha256.hex(),
-        url=f"{channel}/{path}",
+        url=without_conda_token(f"{channel}/{path}"),
         license=record.license or "",
         depends=tuple(_name(rattler.MatchSpec(spec)) for spec in record.depends),
     )

@@ -2,18 +2,18 @@
 
 from gpu_runfiles._formats.names import Family
 from gpu_runfiles._vendors.cuda.devices import DEVICES, DRIVER
-from gpu_runfiles._vendors.model import Component, Export, Layout, MergedRoot, Vendor
+from gpu_runfiles._vendors.model import Component, Export, Layout, MergedRoot, Vendor, removed
 
 _LAYOUT = Layout(
     wheel_roots=("nvidia/*", "cusparselt", "cutensor"),
     wheel_names=r"cuda-toolkit|nvidia-(?!cudnn-frontend|cutlass)(?:cu|nccl|npp|nv).+",
-    wheel_libraries=("tensorrt_libs",),
+    wheel_libraries=("tensorrt_libs", "cuquantum"),
     wheel_words=("cuda", "nvidia"),
     # From CUDA 13 on the toolkit's wheels share one folder, such as cu13.
-    merged_root=MergedRoot(
-        "nvidia", "cu", ("cudnn", "cusparselt", "nccl", "nvshmem"), "libcudart.so"
-    ),
+    merged_root=MergedRoot("nvidia", "cu", ("cudnn", "cusparselt", "nccl", "nvshmem")),
     system_roots=("usr/local/cuda*",),
+    tool_folders=("nsight*", "Nsight*", "compute-sanitizer", "libnvvp"),
+    main_header="include/cuda_runtime.h",
     top_folders=("nvvm",),
     library_parents=("targets/*", "nvvm", "extras/CUPTI"),
 )
@@ -38,13 +38,16 @@ CUDA = Vendor(
     libraries=Family("""
         libaccinj64 libcublas libcublasLt libcublasmp libcudart libcudensitymat libcudla libcudnn
         libcudnn_* libcudss libcudss_* libcufft libcufftMp libcufftw libcufile libcufile_rdma
-        libcuinj64 libcupti libcurand libcusolver libcusolverMg libcusolverMp libcusparse
-        libcusparseLt libcustatevec libcutensor libcutensorMg libcutensornet libnccl libnppc
-        libnppial libnppicc libnppidei libnppif libnppig libnppim libnppist libnppisu libnppitc
-        libnpps libnvJitLink libnvToolsExt libnvblas libnvcomp libnvfatbin libnvinfer libnvinfer_*
-        libnvjpeg libnvjpeg2k libnvonnxparser libnvperf_host libnvperf_target libnvrtc
-        libnvrtc-builtins libnvshmem_host libnvtiff libnvtx3interop libnvvm libpcsamplingutil
+        libcuinj64 libcupauliprop libcupti libcurand libcusolver libcusolverMg libcusolverMp
+        libcusparse libcusparseLt libcustabilizer libcustatevec libcutensor libcutensorMg
+        libcutensorMp libcutensornet libmathdx libnccl libnppc libnppial libnppicc libnppidei
+        libnppif libnppig libnppim libnppist libnppisu libnppitc libnpps libnvJitLink libnvToolsExt
+        libnvblas libnvcomp libnvfatbin libnvinfer libnvinfer_* libnvjpeg libnvjpeg2k
+        libnvonnxparser libnvperf_host libnvperf_target libnvrtc libnvrtc-builtins libnvshmem_host
+        libnvtiff libnvtx3interop libnvvm libpcsamplingutil
     """),
+    library_prefixes=("libcu", "libnv", "libnpp", "libnccl", "libmathdx"),
+    optional_libraries=Family("libcudss_* libcufile_rdma libnvinfer_*"),
     driver=DRIVER,
     devices=DEVICES,
     caches=("CUDA_CACHE_PATH",),
@@ -62,11 +65,19 @@ CUDA = Vendor(
         Export("CUDA_PATH"),
         Export("CUDA_ROOT", _COMPILER_FILES),
         Export("XLA_FLAGS", _COMPILER_FILES, flag="--xla_gpu_cuda_data_dir"),
-        # Triton brings the ptxas that it was tested with, and CUDA 13's can't compile for sm_70.
-        Export("TRITON_PTXAS_PATH", ""),
-        # PyTorch would build extensions with the host's cuDNN headers. Unset, it uses CUDA_HOME's.
-        Export("CUDNN_HOME", ""),
-        Export("CUDNN_PATH", ""),
+        # CMake would take the first on PATH.
+        Export("CUDACXX", r"(?P<value>bin/nvcc)"),
+        # Triton brings the tools that it was tested with, and CUDA 13's can't compile for sm_70.
+        *removed("""
+            TRITON_CUDACRT_PATH TRITON_CUDART_PATH TRITON_CUOBJDUMP_PATH TRITON_CUPTI_INCLUDE_PATH
+            TRITON_CUPTI_LIB_BLACKWELL_PATH TRITON_CUPTI_LIB_PATH TRITON_LIBDEVICE_PATH
+            TRITON_NVDISASM_PATH TRITON_PTXAS_BLACKWELL_PATH TRITON_PTXAS_PATH
+        """),
+        # Without these PyTorch, CuPy and Numba take what is under CUDA_HOME.
+        *removed("""
+            CUDA_INC_PATH CUDNN_HOME CUDNN_INCLUDE_DIR CUDNN_LIBRARY CUDNN_PATH NVCC NVSHMEM_LIB_DIR
+            NUMBA_CUDA_INCLUDE_PATH PYTORCH_NVCC
+        """),
     ),
     layout=_LAYOUT,
     components=(
@@ -87,6 +98,8 @@ CUDA = Vendor(
         _library("nccl", "libnccl"),
         _library("npp", "libnppc", also="npp[a-z]+"),
         _library("nvjpeg", "libnvjpeg"),
+        _library("cudss", "libcudss", "cublas"),
+        _library("nvshmem", "libnvshmem_host"),
         # The compiler includes the runtime's headers in every file.
         Component("nvcc", None, _packages("nvcc|nvvm|crt|cccl|nvptxcompiler"), ("cudart",)),
     ),

@@ -1,7 +1,7 @@
 """AMD's ROCm."""
 
 from gpu_runfiles._formats.names import Family
-from gpu_runfiles._vendors.model import Component, Export, Layout, Vendor
+from gpu_runfiles._vendors.model import Component, Export, Layout, Vendor, removed
 from gpu_runfiles._vendors.rocm.devices import DEVICES
 
 _LAYOUT = Layout(
@@ -10,6 +10,7 @@ _LAYOUT = Layout(
     wheel_words=("rocm", "libhip", "_hip"),
     system_roots=("opt/rocm/core-*", "opt/rocm*", "opt/amdgpu"),
     top_folders=(".kpack",),
+    main_header="include/hip/hip_runtime.h",
     kernel_endings=(".co", ".dat", ".hsaco", ".kpack", ".zlib"),
 )
 _HIPBLASLT_DATA = r"hipblaslt/(?:[\d.]+/)?library(?:/gfx[^/]+)?"
@@ -44,15 +45,18 @@ ROCM = Vendor(
     name="ROCm",
     maker="AMD",
     libraries=Family("""
-        libMIOpen libamd_comgr libamd_smi libamdhip64 libamdocl64 libhipblas libhipblaslt libhipfft
-        libhipfftw libhiprand libhiprtc libhiprtc-builtins libhipsolver libhipsparse libhipsparselt
-        libhiptensor libhsa-amd-aqlprofile64 libhsa-runtime64 libhsakmt libmigraphx libmigraphx_*
-        liborigami librccl librocalution librocalution_hip librocblas librocdecode librocfft
-        librocfft-device-* librocjpeg librocm-core librocm-dbgapi librocm-debug-agent librocm_kpack
-        librocm_smi64 librocprofiler-register librocprofiler-sdk librocprofiler-sdk-*
-        librocprofiler64 librocprofiler64v2 librocrand librocroller librocshmem librocsolver
-        librocsparse libroctracer64 libroctx64
+        libMIOpen libamd_comgr libamd_smi libamdhip64 libamdocl64 libhipblas libhipblaslt
+        libhipdnn_backend libhipfft libhipfftw libhipfile libhiprand libhiprtc libhiprtc-builtins
+        libhipsolver libhipsparse libhipsparselt libhiptensor libhsa-amd-aqlprofile64
+        libhsa-runtime64 libhsakmt libmigraphx libmigraphx_* liborigami librccl librocalution
+        librocalution_hip librocblas librocdecode librocfft librocfft-device-* librocjpeg
+        librocm-core librocm-dbgapi librocm-debug-agent librocm_kpack librocm_smi64
+        librocprofiler-register librocprofiler-sdk librocprofiler-sdk-* librocprofiler64
+        librocprofiler64v2 librocrand librocroller librocshmem librocsolver librocsparse
+        libroctracer64 libroctx64
     """),
+    library_prefixes=("libhip", "libroc", "libhsa", "libamd_", "libamdhip", "librccl", "libMIOpen"),
+    optional_libraries=Family("libmigraphx_* librocprofiler-sdk-*"),
     # The driver's whole user-space half is in the SDK.
     driver=None,
     devices=DEVICES,
@@ -89,6 +93,13 @@ ROCM = Vendor(
         Export("MIOPEN_SYSTEM_DB_PATH", r"(?P<value>share/miopen/db)/[^/]+", reader="libMIOpen"),
         Export("AMDGPU_ASIC_ID_TABLE_PATHS", r"(?P<value>)amdgpu\.ids"),
         Export("TRITON_LIBHIP_PATH", r"(?P<value>libamdhip64\.so)", reader="libamdhip64"),
+        # Without these, compilers take what is under ROCM_PATH, and libraries what is beside them.
+        *removed("""
+            DEVICE_LIB_PATH HIPSPARSELT_TENSILE_LIBPATH HIP_CLANG_PATH HIP_LIB_PATH HIP_ROCCLR_HOME
+            HSA_PATH LLVM_PATH ROCFFT_RTC_PROCESS_HELPER ROCFFT_RTC_SYS_CACHE_PATH ROCM_KPACK_PATH
+            ROCM_KPACK_PATH_PREFIX ROCSPARSELT_TENSILE_LIBPATH TRITON_ROCPROFILER_SDK_INCLUDE_PATH
+            TRITON_ROCPROFILER_SDK_LIB_PATH
+        """),
     ),
     layout=_LAYOUT,
     components=(

@@ -21,6 +21,8 @@ def _nodes() -> Iterator[DeviceInfo]:
                 _architecture(version // 10000, version // 100 % 100, version % 100),
                 f"GPU-{unique:016x}" if unique else None,
                 not minor or os.access(f"/dev/dri/renderD{minor}", os.R_OK | os.W_OK),
+                # The partitions of one GPU share its UUID.
+                f"renderD{minor}" if minor else None,
             )
 
 

@@ -1,12 +1,17 @@
 """Debian's versions, and the relations between packages."""
 
+import logging
 import operator
 import re
 from typing import NamedTuple
 
+from debian.deb822 import PkgRelation
 from debian.debian_support import NativeVersion
 
 from gpu_runfiles._formats.errors import UserError
+
+# It would print a line of its own before ours.
+logging.getLogger("debian.deb822").disabled = True
 
 # A lone < or > is an old spelling, which allows equal versions.
 _OPERATORS = {
@@ -18,9 +23,6 @@ _OPERATORS = {
     ">": operator.ge,
     ">>": operator.gt,
 }
-_RELATION = re.compile(
-    r"\s*([^\s:(]+)(?::[\w-]+)?\s*(?:\(\s*(<<|<=|>=|>>|<|=|>)\s*([^\s)]+)\s*\))?\s*"
-)
 
 
 def version_key(version: str) -> NativeVersion:
@@ -47,14 +49,16 @@ class Relation(NamedTuple):
 
 def parse(field: str) -> list[list[Relation]]:
     """Returns a field such as Depends as a list of needs, each a list of alternatives."""
-    needs = [need.split("|") for need in field.split(",") if need.strip()]
-    return [[_relation(text) for text in need] for need in needs]
-
-
-def _relation(text: str) -> Relation:
-    if match := _RELATION.fullmatch(text):
-        return Relation(*match.groups(""))
-    raise UserError(f"the index is damaged: {text.strip()!r} is no package relation.")
+    needs = [PkgRelation.parse_relations(need)[0] for need in field.split(",") if need.strip()]
+    relations = [[Relation(one["name"], *(one["version"] or ())) for one in need] for need in needs]
+    for relation in (relation for need in relations for relation in need):
+        # The library takes what it can't parse for a name.
+        if not re.fullmatch(r"[^\s(]+", relation.name) or relation.operator not in (
+            "",
+            *_OPERATORS,
+        ):
+            raise UserError(f"the index is damaged: {str(relation)!r} is no package relation.")
+    return relations
 
 
 def parse_requirement(text: str) -> Relation:
