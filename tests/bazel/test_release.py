@@ -124,7 +124,10 @@ def write_wheels(folder: Path) -> list[Path]:
     build_library(runtime / "nvidia/cu13/lib/stubs/libcuda.so", "stub")
     framework = wheel("framework", {"framework/docs/__init__.py": ""})
     build_library(framework / "framework/lib/libframework_cuda.so", "framework")
-    return [runtime.parent, framework.parent, wheel("plain", {"plain.py": ""}).parent]
+    plain = wheel("plain", {"plain.py": ""})
+    # Its name starts as CUDA's do, and it makes no GPU wheel.
+    build_library(plain / "plain.libs/libcurl.so.4", "plain")
+    return [runtime.parent, framework.parent, plain.parent]
 
 
 @pytest.fixture(scope="module")

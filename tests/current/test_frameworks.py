@@ -81,8 +81,17 @@ def check(result, *under: object) -> None:
     )
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.parametrize("mode", MODES)
+# Each case writes and unpacks gigabytes, so only the default mode has both frameworks.
+@pytest.mark.parametrize(
+    ("mode", "name"),
+    [
+        ("system_python", "torch"),
+        ("system_python", "jax"),
+        ("script", "jax"),
+        ("venv", "torch"),
+        ("precompiled", "jax"),
+    ],
+)
 def test_run_test_and_release(stack, tmp_path, mode, name):
     flags, package = MODES[mode], f"//with_{name}"
     result = stack.bazel("run", *flags, f"{package}:main")

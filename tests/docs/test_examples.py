@@ -97,7 +97,7 @@ class Reader:
         wheel_repositories.declare(
             self._workspace,
             [folder for wheels in packages.values() for folder in wheels.values()],
-            f'new_local_repository(name = "pypi", path = "{hub}", build_file_content = "#")\n',
+            f'new_local_repository(name = "pip", path = "{hub}", build_file_content = "#")\n',
         )
         return (self._workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
 

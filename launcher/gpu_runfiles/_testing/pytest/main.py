@@ -23,7 +23,7 @@ def run(main_path: str, main: str, tests: Sequence[str]) -> NoReturn:
     except ModuleNotFoundError as error:
         sys.exit(
             f"gpu_runfiles: this test has `pytest = True`, but {error.name} is not among its"
-            ' dependencies. Add pytest with all that it needs to `deps`, as in "@pypi//pytest".'
+            ' dependencies. Add pytest with all that it needs to `deps`, as in "@pip//pytest".'
         )
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     runfiles = Path(os.path.abspath(main_path)).parents[main.count("/")]
