@@ -92,6 +92,13 @@ def test_a_tools_own_libraries_are_not_served(ask, sdk, host, tool):
     assert ask(sdk / tool / "libcupti.so.13") == ["tool"]
 
 
+@pytest.mark.parametrize("folder", ["lib", "x86_64-conda-linux-gnu/sysroot/lib64"])
+def test_a_compilers_glibc_is_not_served(ask, sdk, folder):
+    build_library(sdk / folder / "libpthread-2.28.so", "sysroot", soname="libpthread.so.0")
+    build_library(sdk / "lib/libcudnn.so.9", "pinned", code=OPENER)
+    assert ask("via=libcudnn.so.9", "libpthread.so.0") == ["anonymous"]
+
+
 def test_the_networks_libraries_are_the_hosts_if_it_has_them(ask, sdk, host):
     flags = ["-Wl,-rpath,$ORIGIN"]
     build_library(sdk / "lib/libnccl.so.2", "pinned", code=OPENER, flags=flags)

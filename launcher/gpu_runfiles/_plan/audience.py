@@ -14,7 +14,7 @@ from gpu_runfiles._plan.libraries import Audience, Library
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.trees import Tree, root_above
 
-_TOOLS = re.compile(f"/{names.matching(_vendors.TOOL_FOLDERS)}/")
+_TOOLS = re.compile(f"/{names.matching([*_vendors.TOOL_FOLDERS, 'sysroot'])}/")
 # A conda prefix or a distribution's /usr, where most libraries are not the vendor's.
 _DISTRIBUTION = re.compile(r"/conda-meta/|/lib/[^/]+-linux-gnu/")
 

@@ -96,6 +96,9 @@ def find(tree: Tree, scan: Scan, machine: str, skipped: dict[str, str]) -> list[
             is_foreign = isinstance(description, Elf)
             skipped[runfile] = OTHER_CPU if is_foreign else str(description)
             continue
+        # Older glibc has files such as libpthread-2.28.so, which only their soname gives away.
+        if (description.soname or name) in C_LIBRARY:
+            continue
         # A remote executor turns links into copies, so content decides what is one library.
         namesakes = libraries.setdefault(description.soname or name.partition(".so")[0], [])
         library = next((known for known in namesakes if scan.are_equal(known.path, path)), None)
