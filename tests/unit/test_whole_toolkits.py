@@ -161,3 +161,11 @@ def test_a_program_links_with_wheels_and_runs_on_the_same_copies(cli, tmp_path):
 def test_an_sdk_with_an_entry_named_nvidia_is_no_set_of_wheels(cli, sdk):
     write_files(sdk, {"nvidia/README": ""})
     assert environment_of(launcher(cli, sdk))["CUDA_HOME"] == str(sdk)
+
+
+def test_a_thousand_libraries_fit_in_the_table(ask, sdk, tmp_path):
+    content = build_library(tmp_path / "libplain_NNN.so.1", "pinned").read_bytes()
+    for number in range(100, 1100):
+        name = f"libplain_{number:03x}"
+        (sdk / f"lib/{name}.so.1").write_bytes(content.replace(b"libplain_NNN", name.encode()))
+    assert ask("libplain_100.so.1") == ["pinned"]

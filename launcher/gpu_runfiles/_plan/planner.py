@@ -70,7 +70,13 @@ def make_plan(
 
     scopes = {tree.scope: str(number) for number, tree in enumerate(trees)}
     drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
-    private = [one for one in libraries if one.audience in (Audience.SDK, Audience.BY_NAME)]
+    private = [
+        one
+        for one in libraries
+        # A plain name may mean another library in another SDK, and each keeps its own.
+        if one.audience is Audience.SDK
+        or (one.audience is Audience.BY_NAME and served[one.soname] is not one)
+    ]
     runtime = [library for library in private if library.soname in CXX_RUNTIME]
     fallbacks = [library for library in libraries if library.audience is Audience.FALLBACK]
     # A framework finds its own libraries by RUNPATH, and has to get the copies beside its kernels.
