@@ -67,13 +67,12 @@ def _sdk_owners(runfiles, sdks):
             owners[name] = ("other names", "")
     return owners
 
-def _layer(ctx, name, runfiles, owners, **more):
+def _layer(ctx, name, runfiles, owners, links, **more):
     """Writes a layer's listing. It returns that with the files that it names."""
-    links = {file: None for file in ctx.attr.binary[_LinksInfo].files.to_list()}
     listing = ctx.actions.declare_file("%s.%s.json" % (ctx.label.name, name))
     ctx.actions.write(listing, json.encode(more | {
         "files": [
-            (name, file.path, getattr(file, "is_symlink", file in links), owners.get(name))
+            (name, file.path, file in links, owners.get(name))
             for name, file in runfiles
         ],
     }))
@@ -97,13 +96,18 @@ def _release(ctx):
     program = binary[DefaultInfo]
     executable = program.files_to_run.executable
     runfiles = _runfiles(ctx, program)
-    owners = _sdk_owners(runfiles, [scan for scan in binary[LaunchedInfo].scans.own.to_list() if scan.sdk])
-    sdk = _layer(ctx, "sdk", [each for each in runfiles if each[0] in owners], owners, program = executable.basename)
+    declared = {file: None for file in binary[_LinksInfo].files.to_list()}
+    links = {file: None for _, file in runfiles if getattr(file, "is_symlink", file in declared)}
+
+    # A virtual environment's links have a wheel's names, and are the program's own.
+    owners = _sdk_owners([each for each in runfiles if each[1] not in links], [scan for scan in binary[LaunchedInfo].scans.own.to_list() if scan.sdk])
+    sdk = _layer(ctx, "sdk", [each for each in runfiles if each[0] in owners], owners, links, program = executable.basename)
     app = _layer(
         ctx,
         "app",
         [each for each in runfiles if each[0] not in owners],
         owners,
+        links,
         program = executable.basename,
         executable = executable.path,
         empty = [_from_main(ctx, name) for name in program.default_runfiles.empty_filenames.to_list()],

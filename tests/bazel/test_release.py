@@ -40,13 +40,16 @@ BUILD = """
 gpu_py_binary(
     name = "main",
     srcs = ["main.py"],
-    data = ["naïve data.txt", "README.md", "kept.a", ":tree"],
+    data = ["naïve data.txt", "README.md", "kept.a", ":tree", ":static",
+            ":venv/site-packages/nvidia/cu13/to"],
     env = {"OWN": "kept"},
     sdks = ["@rocm", "@cuda//:nvrtc", "//docs:sdk"],
     deps = WHEELS,
 )
 gpu_release(name = "dist", binary = ":main")
 odd(name = "tree")
+link(name = "venv/site-packages/nvidia/cu13/to", to = "../../../../tree")
+link(name = "static", to = "../docs/sdk/lib/libcurand_static.a")
 """
 
 # Runfiles that ordinary rules don't make.
@@ -65,8 +68,15 @@ odd = rule(_odd, attrs = {
     "names": attr.string_list(),
     "file": attr.label(allow_single_file = True),
 })
+
+def _link(ctx):
+    made = ctx.actions.declare_symlink(ctx.label.name)
+    ctx.actions.symlink(output = made, target_path = ctx.attr.to)
+    return [DefaultInfo(runfiles = ctx.runfiles([made]))]
+
+link = rule(_link, attrs = {"to": attr.string()})
 """
-LOAD_ODD = 'load("//:odd.bzl", "odd")\n'
+LOAD_ODD = 'load("//:odd.bzl", "link", "odd")\n'
 
 ROCM = "opt/rocm-6.3.4"
 LIBRARIES = {
@@ -143,6 +153,7 @@ def flags(workspace, tmp_path_factory):
         links = ["libcurand.so.10", "libcurand.so"]
         build_library(tree / "lib/libcurand.so.10.4", "tree", soname=links[0], links=links)
         write_files(tree, {"share/data": "data", "doc/guide.txt": "guide", "EULA.txt": "terms"})
+        write_files(tree, {"lib/libcurand_static.a": "static"})
         workspace.package("docs", 'filegroup(name = "sdk", srcs = glob(["sdk/**"]))')
         workspace.write({"odd.bzl": ODD_BZL, "p/naïve data.txt": "naïve", "p/README.md": "mine"})
         build = f"WHEELS = {wheel_repositories.deps(wheels)}\n{BUILD}"
@@ -236,6 +247,8 @@ def test_the_programs_own_runfiles_arrive(unpacked):
     assert one(unpacked, "_main/p/naïve data.txt").read_text() == "naïve"
     assert os.readlink(one(unpacked, "_main/p/tree.link")) == "tree/a/leaf"
     assert one(unpacked, "_main/p/tree.link").read_text() == "leaf\n"
+    assert one(unpacked, "_main/p/venv/site-packages/nvidia/cu13/to/a/leaf").exists()
+    assert "static" not in os.listdir(one(unpacked, "_main/p"))
     assert one(unpacked, "_repo_mapping").read_text()
 
 

@@ -104,13 +104,10 @@ def test_run_test_and_release(stack, tmp_path, mode, name):
     unpacked = release.unpack(tmp_path / "release", tar)
     tar.unlink()
     try:
-        # Nothing of the build is in this root.
-        before = [
-            *release.inside(release.bare_root(tmp_path / "root"), unpacked),
-            "--tmpfs",
-            "/tmp",
-        ]
-        check(run([*before, f"{release.RELEASE}/main"]), release.RELEASE)
+        # Nothing of the build is in this root. rules_python's script can't take a path with spaces.
+        at = "/mnt" if mode in ("script", "venv") else release.RELEASE
+        before = [*release.inside(release.bare_root(tmp_path / "root"), unpacked, at)]
+        check(run([*before, "--tmpfs", "/tmp", f"{at}/main"]), at)
     finally:
         shutil.rmtree(unpacked)
 

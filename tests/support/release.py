@@ -85,7 +85,7 @@ def bare_root(root: Path) -> Path:
     for path in {*linked, *(str(folder / name) for name in _LIBRARIES.split())}:
         (root / path[1:]).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, root / path[1:])
-    for place in ("usr/bin", "proc", "dev", "tmp", RELEASE[1:]):
+    for place in ("usr/bin", "proc", "dev", "tmp", "mnt", RELEASE[1:]):
         (root / place).mkdir(parents=True, exist_ok=True)
     (root / "bin").symlink_to("usr/bin")
     for path in commands:
@@ -97,13 +97,13 @@ def bare_root(root: Path) -> Path:
     return root
 
 
-def inside(root: Path, release: Path, **env: str) -> list[object]:
+def inside(root: Path, release: Path, at: str = RELEASE, **env: str) -> list[object]:
     """The words before a command for it to run as nobody, offline, read-only and with no HOME."""
     bubblewrap = conda.prefix_with("bubblewrap", "bubblewrap=0.11") / "bin/bwrap"
     hosts = {"CUDA_HOME": "/usr", "ROCM_PATH": "/usr", "PATH": "/usr/bin"}
     return [
         *(bubblewrap, "--unshare-all", "--uid", 65534, "--gid", 65534, "--die-with-parent"),
-        *("--ro-bind", root, "/", "--ro-bind", release, RELEASE, "--proc", "/proc"),
+        *("--ro-bind", root, "/", "--ro-bind", release, at, "--proc", "/proc"),
         *("--dev", "/dev", "--remount-ro", "/dev", "--chdir", "/", "--clearenv"),
         *(word for pair in (hosts | env).items() for word in ("--setenv", *pair)),
     ]

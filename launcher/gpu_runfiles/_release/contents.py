@@ -45,10 +45,12 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
         if name not in names and posixpath.dirname(name) in packages:
             found[name] = os.devnull
     places = names | folders
-    for name, file in files.items():
-        if file.is_link:
-            _require_inside(name, found, places)
-    return found
+    left_out = {*layer.beneath} - names
+    left_out |= folders_of(left_out) - places
+    known = places | left_out
+    ends = {name: _follow(name, found, known) for name, file in files.items() if file.is_link}
+    # A virtual environment links to static libraries too.
+    return {name: member for name, member in found.items() if ends.get(name) not in left_out}
 
 
 def _reject_rival(first: Runfile, other: Runfile) -> None:
@@ -79,13 +81,14 @@ def _restore_links(found: dict[str, Member], layer: Layer) -> None:
                 found[link] = Link(posixpath.relpath(f"/{real}", posixpath.dirname(f"/{link}")))
 
 
-def _require_inside(name: str, found: Mapping[str, Member], places: Collection[str]) -> None:
+def _follow(name: str, found: Mapping[str, Member], places: Collection[str]) -> str:
+    """Returns the one of `places` that a link leads to."""
     path, target = name, ""
     for _ in range(_MOST_LINKS):
         member = found.get(path)
         if not isinstance(member, Link):
             if path in places:
-                return
+                return path
             break
         target = member.target
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
