@@ -55,6 +55,14 @@ def _links(expect):
 def _names_for_linkers(expect):
     layout = lay_out([_archive("whl", ["nvidia/cu13/lib/libcudart.so.13"])], [])
     expect.equal(layout.links, {"lib/libcudart.so": "lib/libcudart.so.13", "lib64": "lib"})
+    for kind, root, lib in [
+        ("conda", "targets/x86_64-linux/", "lib"),
+        ("deb", "usr/local/cuda-13.0/targets/x86_64-linux/", "lib"),
+        ("deb", "usr/", "lib/x86_64-linux-gnu"),
+    ]:
+        files = [root + "include/cuda_runtime.h", root + lib + "/libcublas.so.13"]
+        (names,) = lay_out([_archive(kind, files)], []).contents
+        expect.equal([name for name in ["include/cuda_runtime.h", "lib64/libcublas.so"] if name not in names], [], root)
 
 prefixes_test = unit_test(_prefixes)
 left_out_test = unit_test(_licences_and_what_is_left_out)
