@@ -96,7 +96,11 @@ def run(command: Sequence[str | Path], cwd: Path | None = None) -> str:
         text=True,
     )
     if step.returncode:
-        raise SetupError(f"{shlex.join(map(str, command))} failed:\n{step.stdout}{step.stderr}")
+        said = (
+            f"{step.stdout}{step.stderr}"
+            or f"It printed nothing, and ended with {step.returncode}."
+        )
+        raise SetupError(f"{shlex.join(map(str, command))} failed:\n{said}")
     return step.stdout
 
 

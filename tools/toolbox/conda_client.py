@@ -1,6 +1,7 @@
 """The part of conda.py that needs py-rattler, and so runs in a virtual environment."""
 
 import asyncio
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -28,8 +29,10 @@ async def install(channel: str, spec: str, prefix: Path) -> None:
 if __name__ == "__main__":
     try:
         if sys.argv[1] == "address":
-            print(channel_address("conda-forge"))
+            print(channel_address("conda-forge"), flush=True)
         else:
             asyncio.run(install(sys.argv[2], sys.argv[3], Path(sys.argv[4])))
     except Exception as error:  # py-rattler's errors share no base class.
         sys.exit(str(error))
+    # py-rattler's threads may still be calling into Python, which must not shut down under them.
+    os._exit(0)
