@@ -17,7 +17,7 @@ def _places_of(name):
     """The loader serves libraries where they are. Linkers look for them in lib64, with no version."""
     folder, _, file = name.partition("/")
     if folder != "lib":
-        return [] if name.endswith((".py", ".pyc")) else [name]
+        return [name] if name and not name.endswith((".py", ".pyc")) else []
     if "/" in file or not (file.endswith(".a") or is_shared_library(file)):
         return []
     return ["lib64/" + file] + (["lib64/" + file.partition(".so.")[0] + ".so"] if ".so." in file else [])

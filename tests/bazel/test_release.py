@@ -41,14 +41,14 @@ gpu_py_binary(
     name = "main",
     srcs = ["main.py"],
     data = ["naïve data.txt", "README.md", "kept.a", ":tree", ":static",
-            ":venv/site-packages/nvidia/cu13/to"],
+            ":venv/site-packages/cutensor/to"],
     env = {"OWN": "kept"},
     sdks = ["@rocm", "@cuda//:nvrtc", "//docs:sdk"],
     deps = WHEELS,
 )
 gpu_release(name = "dist", binary = ":main")
 odd(name = "tree")
-link(name = "venv/site-packages/nvidia/cu13/to", to = "../../../../tree")
+link(name = "venv/site-packages/cutensor/to", to = "../../../tree")
 link(name = "static", to = "../docs/sdk/lib/libcurand_static.a")
 """
 
@@ -247,7 +247,7 @@ def test_the_programs_own_runfiles_arrive(unpacked):
     assert one(unpacked, "_main/p/naïve data.txt").read_text() == "naïve"
     assert os.readlink(one(unpacked, "_main/p/tree.link")) == "tree/a/leaf"
     assert one(unpacked, "_main/p/tree.link").read_text() == "leaf\n"
-    assert one(unpacked, "_main/p/venv/site-packages/nvidia/cu13/to/a/leaf").exists()
+    assert one(unpacked, "_main/p/venv/site-packages/cutensor/to/a/leaf").exists()
     assert "static" not in os.listdir(one(unpacked, "_main/p"))
     assert one(unpacked, "_repo_mapping").read_text()
 

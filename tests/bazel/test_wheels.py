@@ -203,6 +203,9 @@ def test_cuda_12_wheels_make_one_root(workspace):
         "bin/ptxas",
         "include/only_12.h",
         "lib64/libcudart.so",
+        "lib64/libcudart.so.12",
+        "lib64/libcurand.so",
+        "lib64/libcurand.so.10",
         "nvvm/libdevice/libdevice.10.bc",
     }
 
