@@ -104,7 +104,8 @@ def shape(value) -> object:
 
 def test_python_names_and_signatures():
     assert {name: shape(getattr(gpu_runfiles, name)) for name in gpu_runfiles.__all__} == PYTHON
-    assert public(vars(gpu_runfiles)) == set(PYTHON)
+    # Where the package is installed, pytest rewrites it as a plugin and adds names with an @.
+    assert public(filter(str.isidentifier, vars(gpu_runfiles))) == set(PYTHON)
     assert not public(module.name for module in pkgutil.iter_modules(gpu_runfiles.__path__))
 
 
