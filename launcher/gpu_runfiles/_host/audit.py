@@ -33,11 +33,7 @@ def audit() -> Audit:
 def audit_with(table_text: str) -> Audit:
     rows = table.decode(os.fsencode(table_text))
     bases = table.select(rows, "base")
-    bundled = [
-        row
-        for row in table.select(rows, "bundled")
-        if _vendors.is_named_like_a_vendors(row[0]) or _vendors.vendor_of(row[0])
-    ]
+    bundled = [row for row in table.select(rows, "bundled") if _vendors.is_gpu_library(row[0])]
     served = table.select(rows, "serve")
     pinned = {names.unversioned(name) for name, _ in served}
     vendored = {

@@ -68,11 +68,9 @@ def _tools_folders(tree: Tree, libraries: Sequence[Library]) -> set[str]:
 
 def _of_the_vendor(tree: Tree, libraries: Sequence[Library], scan: Scan) -> set[Library]:
     """Returns those that link a GPU library, and those that the SDK has for their own sake."""
-
-    def is_gpu(name: str) -> bool:
-        return _vendors.is_named_like_a_vendors(name) or bool(_vendors.vendor_of(name))
-
-    linking = {one for one in libraries if any(map(is_gpu, [one.soname, *one.elf.needed]))}
+    linking = {
+        one for one in libraries if any(map(_vendors.is_gpu_library, [one.soname, *one.elf.needed]))
+    }
     needed = {name for library in libraries for name in library.elf.needed}
     unneeded = [one for one in libraries if needed.isdisjoint(one.names)]
     packages = [{f"{root}/{each}" for each in one["libraries"]} for root, one in tree.records(scan)]

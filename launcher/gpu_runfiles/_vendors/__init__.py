@@ -26,6 +26,11 @@ def is_named_like_a_vendors(name: str) -> bool:
     return name.startswith(prefixes) and name not in names.THIRD_PARTY
 
 
+def is_gpu_library(name: str) -> bool:
+    """Whether a vendor lists it, or names its libraries so."""
+    return is_named_like_a_vendors(name) or bool(vendor_of(name))
+
+
 def is_driver(name: str) -> bool:
     return any(name in driver.libraries for driver in DRIVERS.values())
 
