@@ -7,6 +7,7 @@ import pytest
 
 from support.bazel import Workspace, new_workspace
 from support.commands import REPOSITORY, run, tracked
+from support.probe import build_program
 from support.server import Site, serve
 
 
@@ -42,6 +43,11 @@ def python(wheel, tmp_path_factory) -> Path:
 def cli(python) -> Path:
     """The installed `gpu-runfiles`."""
     return python.with_name("gpu-runfiles")
+
+
+@pytest.fixture(scope="session")
+def probe(tmp_path_factory) -> Path:
+    return build_program(tmp_path_factory.mktemp("probe") / "probe")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from support.commands import refusal, run
 from support.libraries import build_library, write_files
-from support.probe import build_program, launcher, report
+from support.probe import launcher, report
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 DAMAGE = [
@@ -20,11 +20,6 @@ DAMAGE = [
 ]
 # Root may read everything. In a user namespace with no capabilities it may not.
 UNPRIVILEGED = ["unshare", "--user", "--map-user=1"]
-
-
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory) -> Path:
-    return build_program(tmp_path_factory.mktemp("probe") / "probe")
 
 
 @pytest.fixture

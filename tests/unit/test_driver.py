@@ -7,12 +7,7 @@ import pytest
 
 from support.commands import run
 from support.libraries import build_library, write_files
-from support.probe import build_program, environment_of, launcher, report
-
-
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory) -> Path:
-    return build_program(tmp_path_factory.mktemp("probe") / "probe")
+from support.probe import environment_of, launcher, report
 
 
 @pytest.fixture

@@ -11,12 +11,7 @@ import pytest
 from gpu_runfiles._formats import table
 from support.commands import refusal, run
 from support.libraries import build_library, write_files
-from support.probe import build_program, environment_of, launcher, report
-
-
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory) -> Path:
-    return build_program(tmp_path_factory.mktemp("probe") / "probe")
+from support.probe import environment_of, launcher, report
 
 
 @pytest.fixture(scope="module")

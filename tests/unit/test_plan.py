@@ -1,21 +1,15 @@
 """Which file each name means, and which sets of files are rejected."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support.commands import refusal
 from support.libraries import build_library, write_files
-from support.probe import build_program, launcher, report
+from support.probe import launcher, report
 
 VENDORS_WHEEL = "cublas/site-packages/nvidia/cu13/lib"
 FRAMEWORK = "framework/site-packages/framework/lib"
-
-
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory) -> Path:
-    return build_program(tmp_path_factory.mktemp("probe") / "probe")
 
 
 @pytest.fixture

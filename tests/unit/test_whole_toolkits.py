@@ -20,11 +20,6 @@ HOSTS_TOOLKIT = """
 """
 
 
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory) -> Path:
-    return build_program(tmp_path_factory.mktemp("probe") / "probe")
-
-
 @pytest.fixture
 def sdk(tmp_path) -> Path:
     build_library(tmp_path / "sdk/lib/libcudart.so.13", "pinned")
