@@ -1,7 +1,10 @@
-"""Rules for programs that run on a pinned CUDA or ROCm SDK, and on no other."""
+"""Rules for programs that are built with and run on a pinned CUDA or ROCm SDK, and on no other."""
 
 load("//launcher/rules:gpu_binary.bzl", _gpu_binary = "gpu_binary")
+load("//launcher/rules:gpu_cc_library.bzl", _gpu_cc_library = "gpu_cc_library")
+load("//launcher/rules:gpu_kernel.bzl", _gpu_kernel = "gpu_kernel")
 load("//launcher/rules:gpu_py_binary.bzl", _gpu_py_binary = "gpu_py_binary")
+load("//launcher/rules:gpu_py_extension.bzl", _gpu_py_extension = "gpu_py_extension")
 load("//launcher/rules:gpu_py_test.bzl", _gpu_py_test = "gpu_py_test")
 load("//launcher/rules:gpu_release.bzl", _gpu_release = "gpu_release")
 load("//launcher/rules:gpu_sdk.bzl", _gpu_sdk = "gpu_sdk")
@@ -10,7 +13,10 @@ load("//launcher/rules:providers.bzl", _GpuSdkInfo = "GpuSdkInfo")
 
 GpuSdkInfo = _GpuSdkInfo
 gpu_binary = _gpu_binary
+gpu_cc_library = _gpu_cc_library
+gpu_kernel = _gpu_kernel
 gpu_py_binary = _gpu_py_binary
+gpu_py_extension = _gpu_py_extension
 gpu_py_test = _gpu_py_test
 gpu_release = _gpu_release
 gpu_sdk = _gpu_sdk

@@ -7,7 +7,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("startup", "loader", "plan", "fetch", "lock", "lease", "release", "runtime", "torch")
+NAMES = (
+    "startup",
+    "loader",
+    "plan",
+    "fetch",
+    "lock",
+    "compile",
+    "lease",
+    "release",
+    "runtime",
+    "torch",
+)
 
 unknown = set(sys.argv[1:]) - set(NAMES)
 if unknown:

@@ -3,7 +3,7 @@
 load("@rules_python//python:defs.bzl", "PyRuntimeInfo")
 load(":gpu_sdk.bzl", "sdks_among")
 load(":names.bzl", "is_gpu_library")
-load(":providers.bzl", "GpuSdkInfo", "LaunchedInfo", "ScansInfo")
+load(":providers.bzl", "CarriesInfo", "GpuSdkInfo", "LaunchedInfo", "ScansInfo")
 load(":scan.bzl", "TOOL", "scan_by_name", "scan_sdk")
 load(":wheel_root.bzl", "join_wheels")
 
@@ -46,6 +46,12 @@ def collect(ctx, deps, data, more_files = []):
     scans = scan_by_name(ctx, depset(more_files, transitive = unscanned).to_list())
     return _info(ctx, depset(scans, transitive = own), depset(transitive = borrowed), joins)
 
+def carry(ctx, scans, deps = [], data = []):
+    """Returns the CarriesInfo of a target that has the files of these scans among its runfiles."""
+    reached = collect(ctx, deps, data)
+    own = depset(transitive = [depset(scans), reached.own])
+    return CarriesInfo(scans = _info(ctx, own, reached.borrowed, reached.joins))
+
 def _search(target, ctx, deps, data):
     """Any other rule may drop a dependency's files or add its own, so its runfiles decide."""
     default = target[DefaultInfo]
@@ -78,6 +84,8 @@ def _scans_aspect(target, ctx):
         return [_named(ctx, [target[GpuSdkInfo]])]
     if LaunchedInfo in target:
         return [target[LaunchedInfo].scans]
+    if CarriesInfo in target:
+        return [target[CarriesInfo].scans]
     deps, data = _targets(ctx.rule.attr, _AS_DEPS), _targets(ctx.rule.attr, _AS_DATA)
 
     # Other rule sets use the same names, and lack this attribute of rules_python's.

@@ -2,6 +2,9 @@
 
 visibility("//...")
 
+# In Bazel's _solib folder, a link to a library of an SDK is named by this and that library's runfile.
+LINKED_NAMES = "/_gpu_sdk_/"
+
 def runfile_name(file):
     """Returns a file's path in a runfiles directory."""
     path = file.short_path

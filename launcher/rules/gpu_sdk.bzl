@@ -35,7 +35,15 @@ def sdks_among(files):
         by_repository.setdefault(file.owner.repo_name, []).append(file)
     return [GpuSdkInfo(root = _root(own), files = depset(own)) for own in by_repository.values()]
 
-def _gpu_sdk(ctx):
+def sdk_of_srcs(ctx):
+    """Implements a rule whose `srcs` are one SDK.
+
+    Args:
+      ctx: Its context.
+
+    Returns:
+      Its providers.
+    """
     sdks = sdks_among(ctx.files.srcs)
     if not sdks:
         fail("%s: srcs has no files. Give it the SDK's, as in glob([\"rocm/**\"])." % title(ctx.label))
@@ -45,7 +53,7 @@ def _gpu_sdk(ctx):
 
 gpu_sdk = rule(
     doc = "Makes a tree of files an SDK, which works in `sdks` and in any library's `data`.",
-    implementation = _gpu_sdk,
+    implementation = sdk_of_srcs,
     attrs = {"srcs": attr.label_list(doc = "Its files, or a folder that a rule makes.", allow_files = True)},
     provides = [GpuSdkInfo],
 )

@@ -13,8 +13,10 @@ _REMEDIES = {
     "deps": _OF_THE_PROGRAM,
     "gpus": "Only gpu_py_test and gpu_test lease devices.",
     "pytest": "Only gpu_py_test runs pytest.",
+    "python_headers": "Only gpu_py_extension takes it.",
     "python_version": _OF_THE_PROGRAM,
     "srcs": _OF_THE_PROGRAM,
+    "wheels": "Only gpu_py_extension builds against wheels.",
 }
 
 # Bazel acts on these only for the target that it is asked to run.
@@ -49,6 +51,12 @@ def refuse(macro, name, attributes, refused):
 def only_on_linux(attributes, constraint = _LINUX):
     """Returns the attributes with one more constraint, so that elsewhere nothing is analyzed."""
     return attributes | {"target_compatible_with": [constraint] + (attributes.get("target_compatible_with") or [])}
+
+def with_sdk(name, sdk, attributes):
+    """Returns the attributes of a rule that compiles. It takes its SDK once for each platform."""
+    if sdk == None:
+        fail("%s: it has no `sdk`. Give it one, such as sdk = \"@cuda\"." % name)
+    return only_on_linux(attributes) | {"exec_sdk": sdk, "name": name, "sdk": sdk}
 
 def wrap(wrapper_rule, attributes, gpus = 0):
     """Declares a wrapper.

@@ -23,3 +23,16 @@ ScansInfo = provider(
 )
 
 LaunchedInfo = provider(doc = "Marks a launched program.", fields = {"scans": "Its ScansInfo, with its `sdks`."})
+
+CarriesInfo = provider(doc = "Marks a target that knows what it brings, so that it is not searched.", fields = {"scans": "Its ScansInfo."})
+
+LockedInfo = provider(
+    doc = "What the lock says of an SDK, or of one of its groups.",
+    fields = {
+        "gfx": "The architectures whose kernels are kept.",
+        "packages": "A depset of files for each archive's name.",
+        "runtimes": "The target of each group that device code links, by the group's name.",
+        "types": "The types of the SDK's archives.",
+        "versions": "Each archive's version, by its name.",
+    },
+)

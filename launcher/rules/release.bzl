@@ -1,6 +1,6 @@
 """Packs a launched program with its runfiles."""
 
-load(":files.bzl", "runfile_name")
+load(":files.bzl", "LINKED_NAMES", "runfile_name")
 load(":names.bzl", "is_gpu_library", "is_in_vendor_folder", "is_shared_library")
 load(":providers.bzl", "LaunchedInfo")
 load(":scan.bzl", "TOOL")
@@ -102,16 +102,18 @@ def _release(ctx):
     # A virtual environment's links have a wheel's names, and are the program's own.
     owners = _sdk_owners([each for each in runfiles if each[1] not in links], [scan for scan in binary[LaunchedInfo].scans.own.to_list() if scan.sdk])
     sdk = _layer(ctx, "sdk", [each for each in runfiles if each[0] in owners], owners, links, program = executable.basename)
+    aliases = {name: name.partition(LINKED_NAMES)[2] for name, _ in runfiles if name.partition(LINKED_NAMES)[2] in owners}
     app = _layer(
         ctx,
         "app",
-        [each for each in runfiles if each[0] not in owners],
+        [each for each in runfiles if each[0] not in owners and each[0] not in aliases],
         owners,
         links,
         program = executable.basename,
         executable = executable.path,
         empty = [_from_main(ctx, name) for name in program.default_runfiles.empty_filenames.to_list()],
         beneath = owners.keys(),
+        aliases = aliases,
     )
     _pack(ctx, "whole", ctx.outputs.whole, [sdk, app])
     _pack(ctx, "sdk", ctx.outputs.sdk_layer, [sdk])

@@ -1,6 +1,6 @@
 """The action that reads an SDK or a wheel, once however many programs use it."""
 
-load(":files.bzl", "runfile_name", "title")
+load(":files.bzl", "LINKED_NAMES", "runfile_name", "title")
 load(":names.bzl", "is_in_vendor_folder", "is_link_stub", "is_shared_library")
 load(":vendors.bzl", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
 
@@ -58,7 +58,7 @@ def _in_site(file):
 def _is_listed(file):
     """A wheel's data is listed for the exports. Its code says nothing, nor do a framework's headers."""
     if _is_library(file):
-        return True
+        return LINKED_NAMES not in file.path
     if file.extension in ("py", "pyc", "pyi") or not _in_site(file) or is_shared_library(file.basename):
         return False
     return file.extension not in ("cuh", "h", "hpp") or is_in_vendor_folder(_in_site(file))

@@ -5,6 +5,6 @@ import sys
 
 from gpu_runfiles._formats.errors import exit_on_error
 
-package = "_plan" if sys.argv[1] in ("join", "plan", "scan") else "_release"
+package = "_plan" if sys.argv[1] in ("join", "plan", "scan", "stub") else "_release"
 action = importlib.import_module(f"gpu_runfiles.{package}.action")
 exit_on_error(lambda: action.run(*sys.argv[1:]))

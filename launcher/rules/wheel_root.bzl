@@ -65,8 +65,8 @@ def join_wheels(ctx, scans, inherited):
       inherited: The joins of its dependencies.
 
     Returns:
-      For each kind that is needed, the `kind`, `folder`, `scans` and `runfiles` of the join. Those
-      have only `root_symlinks`, so that no search of a program's files takes it for another wheel.
+      For each kind that is needed, the `kind`, `folder`, `scans`, `links` and `runfiles` of the join.
+      Those have only `root_symlinks`, so that no search of a program's files takes it for another wheel.
     """
     joins = []
     for kind, members in _members(scans).items():
@@ -98,7 +98,7 @@ def _join(ctx, kind, scans, key):
             progress_message = "Joining wheels in %{output}",
             use_default_shell_env = True,
         )
-    return struct(key = key, kind = kind, folder = folder, scans = scans, runfiles = ctx.runfiles(root_symlinks = links))
+    return struct(key = key, kind = kind, folder = folder, links = links, scans = scans, runfiles = ctx.runfiles(root_symlinks = links))
 
 def _link(actions, name, file):
     """A manifest gives each file's own path, so the root has to exist outside the runfiles too."""

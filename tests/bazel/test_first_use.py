@@ -112,6 +112,24 @@ gpu_release(name = "dist", binary = ":app")
     assert seen == dict.fromkeys(WAYS, seen["named"])
 
 
+def test_a_lock_from_before_the_cc_labels_has_them(example):
+    released = REPOSITORY / "tests/compat/a170fc9/example/gpu.lock.json"
+    shutil.copy(released, example.folder / "app")
+    example.package(
+        "linked",
+        """
+        cc_binary(name = "version", srcs = ["version.c"], deps = ["@cuda//cc:nvrtc"])
+        cc_library(name = "lacking", srcs = ["lacking.c"], deps = ["@cuda//cc:curand"])
+        """,
+        version_c="#include <nvrtc.h>\nint main() { int a, b; return nvrtcVersion(&a, &b); }",
+        lacking_c="#include <curand.h>",
+    )
+    example.bazel("run", "//linked:version")
+    said = example.bazel("build", "-k", "//linked:lacking", "@cuda//tools:ptxas", fails=True).stderr
+    assert "lacks these headers. Add nvidia-cuda-crt" in said
+    assert "has no ptxas. Add the package" in said
+
+
 def test_an_outsider_locks_a_wheel_and_runs_on_it(tmp_path):
     with new_workspace(tmp_path, tmp_path / "empty_cache") as workspace:
         workspace.use_sdks("cuda")

@@ -8,11 +8,25 @@ import yaml
 from support.bazel import MODULE
 from support.commands import REPOSITORY, tracked
 
+COMPILING = {
+    "archs",
+    "copts",
+    "defines",
+    "deps",
+    "hdrs",
+    "host_copts",
+    "includes",
+    "local_defines",
+    "sdk",
+}
+
 # What the rule beneath a macro takes, besides what all rules of its sort do.
 ATTRIBUTES = {
     "gpu_binary": {"allow_host", "binary", "data", "env", "sdks"},
     "gpu_test": {"allow_host", "data", "env", "env_inherit", "gpus", "sdks"},
     "gpu_release": {"binary"},
+    "gpu_kernel": {*COMPILING, "src"},
+    "gpu_cc_library": {*COMPILING, "alwayslink", "data", "linkopts", "rdc", "srcs"},
 }
 
 # Attributes of the other macros, which a user may try.
@@ -22,14 +36,18 @@ MISPLACED = {
     "gpu_test": {"binary", "deps", "pytest", "srcs"},
 }
 
-TARGETS = {"//:cli", "//:defs", "//:extensions", "//:lib", "//:skip_gpu_tests"}
+TARGETS = {"//:archs", "//:cli", "//:defs", "//:extensions", "//:lib", "//:skip_gpu_tests"}
 
-LOADABLE = {"defs.bzl", "extensions.bzl"}
+# Generated repositories load the last, and users may not.
+LOADABLE = {"defs.bzl", "extensions.bzl", "launcher/rules/_locked.bzl"}
 
 
 def test_visible_targets(workspace):
     # `...` would follow the links that Bazel leaves in a checkout.
-    packages = [name.rpartition("/")[0] for name in tracked("*BUILD.bazel", ":!e2e", ":!tests")]
+    packages = [
+        name.rpartition("/")[0]
+        for name in tracked("*BUILD.bazel", ":!e2e", ":!examples", ":!tests")
+    ]
     everything = " + ".join(f"@gpu_runfiles//{package}:*" for package in packages)
     workspace.package("outsider", 'filegroup(name = "outsider")')
     listing = workspace.bazel("query", f"visible(//outsider, {everything})").stdout
@@ -52,12 +70,16 @@ def test_loadable_files(workspace):
 
 
 def call(macro: str, more: str = "") -> str:
+    if macro in ("gpu_cc_library", "gpu_kernel"):
+        source = 'src = "k.cu",' * (macro == "gpu_kernel")
+        return f'{macro}(name = "{macro}", sdk = "sdk", {source} {more})\n'
     wrapped = {"gpu_py_binary": "main", "gpu_test": "test"}.get(macro, "binary")
     return f'{macro}(name = "{macro}", {wrapped} = "wrapped.py", {more})\n'
 
 
 def test_an_attribute_that_is_not_public_gets_a_remedy(workspace):
-    sorts = {"gpu_binary": "executable = True", "gpu_test": "test = True", "gpu_release": ""}
+    sorts = {"gpu_binary": "executable = True", "gpu_test": "test = True"}
+    sorts = dict.fromkeys(ATTRIBUTES, "") | sorts
     bare = "".join(f"bare_{name} = rule(lambda ctx: [], {sort})\n" for name, sort in sorts.items())
     build = "".join(f'{call(name)}bare_{name}(name = "bare_{name}")\n' for name in sorts)
     loads = f'load(":bare.bzl", {", ".join(repr(f"bare_{name}") for name in sorts)})'

@@ -10,6 +10,7 @@ import pytest
 
 from support.bazel import MODULE, Workspace, new_workspace
 from support.commands import run
+from support.compilers import NVCC_WHEELS
 from support.frameworks import REQUIREMENTS
 from support.packages import sha256
 from toolbox import cache, conda
@@ -37,7 +38,7 @@ HUBS = {
     "pip": (
         DEFAULT_PYTHON,
         ["--no-strip-extras"],
-        [TORCH, "jax[cuda13]==0.10.2", "numpy", f"pytest=={pytest.__version__}"],
+        [TORCH, "jax[cuda13]==0.10.2", "numpy", f"pytest=={pytest.__version__}", *NVCC_WHEELS],
     ),
     "stripped": (DEFAULT_PYTHON, [], [TORCH, "jax[cuda13]==0.10.2"]),
     "other_python": (OTHER_PYTHON, [], ["nvidia-cuda-runtime==13.0.96"]),

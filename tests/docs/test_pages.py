@@ -49,7 +49,9 @@ def test_the_readme_leads_to_every_page():
 def sources() -> list[str]:
     """Returns the product's files, with each string that is split over lines made whole."""
     paths = [*REPOSITORY.glob("launcher/**/*"), *REPOSITORY.glob("third_party/fetch/*")]
-    texts = [path.read_text() for path in paths if path.suffix in (".py", ".bzl", ".c", ".tpl")]
+    texts = [
+        path.read_text() for path in paths if path.suffix in (".py", ".bzl", ".c", ".sh", ".tpl")
+    ]
     return [re.sub(r"""["'],?\n\s*f?["']|\\\n""", "", text) for text in texts]
 
 
@@ -73,5 +75,6 @@ def test_the_manual_has_all_of_a_vendors_names(vendor):
         "docs/sources.md": [component.name for component in vendor.components],
         "docs/tests.md": vendor.caches,
     }
+    names["docs/kernels.md"] = vendor.compiler.tools
     for page, wanted in names.items():
         assert [name for name in wanted if f"`{name}`" not in manual.read(page)] == []

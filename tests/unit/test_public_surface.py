@@ -68,6 +68,9 @@ MACROS = {
     "gpu_py_test": "name, sdks=[], allow_host=[], gpus=0, pytest=False, **kwargs",
     "gpu_binary": "name, binary, sdks=[], allow_host=[], **kwargs",
     "gpu_test": "name, test, sdks=[], allow_host=[], gpus=0, **kwargs",
+    "gpu_cc_library": "name, sdk=None, **kwargs",
+    "gpu_kernel": "name, src, sdk=None, **kwargs",
+    "gpu_py_extension": "name, sdk=None, wheels=[], python_headers=None, **kwargs",
     "gpu_release": "name, binary, **kwargs",
 }
 

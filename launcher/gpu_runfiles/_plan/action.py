@@ -1,4 +1,4 @@
-"""The build actions: `scan` for an SDK or a wheel, `join` for wheels, and `plan` for a target."""
+"""The build actions: `scan` an SDK or a wheel, `join` wheels, `plan` a target, `stub` a driver."""
 
 import json
 import marshal
@@ -11,7 +11,7 @@ from typing import Any
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._plan import planner, trees, wheel_root
+from gpu_runfiles._plan import driver_stub, planner, trees, wheel_root
 from gpu_runfiles._plan.scan import Scan
 
 
@@ -73,5 +73,10 @@ def _write(path: str, content: Mapping[str, Any]) -> None:
 
 
 def run(command: str, *arguments: str) -> None:
-    actions: dict[str, Callable[..., None]] = {"scan": _scan, "join": _join, "plan": _plan}
+    actions: dict[str, Callable[..., None]] = {
+        "scan": _scan,
+        "join": _join,
+        "plan": _plan,
+        "stub": driver_stub.write,
+    }
     actions[command](*arguments)

@@ -32,6 +32,7 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
         for name, file in files.items()
     }
     _restore_links(found, layer)
+    found |= {name: link_between(name, target) for name, target in layer.aliases.items()}
 
     beneath = [name for name in layer.beneath if not FOR_LINKING.search(name)]
     names = {*found, *beneath}
@@ -51,6 +52,10 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
     ends = {name: _follow(name, found, known) for name, file in files.items() if file.is_link}
     # A virtual environment links to static libraries too.
     return {name: member for name, member in found.items() if ends.get(name) not in left_out}
+
+
+def link_between(name: str, target: str) -> Link:
+    return Link(posixpath.relpath(f"/{target}", posixpath.dirname(f"/{name}")))
 
 
 def _reject_rival(first: Runfile, other: Runfile) -> None:
@@ -78,7 +83,7 @@ def _restore_links(found: dict[str, Member], layer: Layer) -> None:
         for name, target in record["links"].items():
             link, real = f"{root}/{name}", f"{root}/{target}"
             if link in found and real in found:
-                found[link] = Link(posixpath.relpath(f"/{real}", posixpath.dirname(f"/{link}")))
+                found[link] = link_between(link, real)
 
 
 def _follow(name: str, found: Mapping[str, Member], places: Collection[str]) -> str:

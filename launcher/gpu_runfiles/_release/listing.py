@@ -36,6 +36,8 @@ class Layer(NamedTuple):
     empty: list[str]
     #: The names that the layer beneath has.
     beneath: list[str]
+    #: Further names for files there, which are to be links.
+    aliases: dict[str, str]
 
 
 def read(path: str) -> Layer:
@@ -43,7 +45,7 @@ def read(path: str) -> Layer:
         listing = json.loads(os.fsdecode(file.read()))
     files = [file for fields in listing["files"] for file in _expand(*fields)]
     more = listing.get("executable"), listing.get("empty", []), listing.get("beneath", [])
-    return Layer(listing["program"], files, *more)
+    return Layer(listing["program"], files, *more, listing.get("aliases", {}))
 
 
 def records(layer: Layer) -> Iterator[tuple[str, Record]]:

@@ -2,10 +2,12 @@
 
 import contextlib
 import ctypes
+import os
 import threading
 import weakref
 from array import array
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gpu_runfiles._runtime.devices import Device, device_class
@@ -21,22 +23,26 @@ class Kernel:
     def __init__(
         self,
         platform: Platform | str,
-        image: bytes,
+        image: bytes | str | os.PathLike[str],
         name: str,
         *,
         arity: int,
         cache_preference: CachePreference | str = CachePreference.NONE,
         device: int = 0,
     ) -> None:
-        """Loads `name`, which has `arity` parameters, from PTX, a cubin or a code object."""
+        """Loads `name`, which has `arity` parameters.
+
+        `image` is PTX, a cubin, a code object or what gpu_kernel writes: its bytes, or its path.
+        """
         if arity < 0:
             raise ValueError(f"arity is {arity}, and can't be negative")
         self._name, self._arity = name, arity
         self.cache_preference = CachePreference(cache_preference)
         self._lock = threading.Lock()
+        code = Path(image).read_bytes() if isinstance(image, str | os.PathLike) else bytes(image)
         self._device = device_class(platform)(device)
         with self._device.current():
-            module = self._device.load_module(bytes(image))
+            module = self._device.load_module(code)
             # At exit the driver may be gone already, and frees everything by itself.
             weakref.finalize(self, _unload, self._device, module).atexit = False
             self._handle = self._device.function(module, name)

@@ -35,6 +35,32 @@ class Component:
     packages: str
     #: The components that it links or opens at run time, which packages don't always declare.
     uses: tuple[str, ...] = ()
+    #: The stems of its other libraries, which `@cuda//cc:NAME` links too.
+    siblings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """What the rules that compile have to know."""
+
+    #: The component that every program with device code links.
+    runtime: str
+    #: For code that includes the SDK's headers, whichever compiler reads them.
+    defines: tuple[str, ...]
+    #: The executables that `@SDK//tools` offers.
+    tools: tuple[str, ...]
+    #: What brings the compiler and its headers, for each type of archive. "" is for any other.
+    packages: Mapping[str, str]
+    #: How the names start of packages that only a build needs, though a library's depend on them.
+    build_only: tuple[str, ...] = ()
+    #: Words in the names of the packages that must have the compiler's own version.
+    same_version: tuple[str, ...] = ()
+    #: The newest release that the two tables below know. A later one decides for itself.
+    known_until: tuple[int, ...] = ()
+    #: Each architecture's first release, and the first that lacks it again.
+    architectures: Mapping[str, tuple[tuple[int, ...], ...]] = field(default_factory=dict)
+    #: Each major version of GCC, and the first release that takes it.
+    gcc: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -150,6 +176,7 @@ class Vendor:
     exports: tuple[Export, ...]
     layout: Layout
     components: tuple[Component, ...]
+    compiler: Compiler
     devices: Devices
     #: Variables that name a cache, which is otherwise in the home folder.
     caches: tuple[str, ...]

@@ -74,7 +74,8 @@ CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size) {
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   IN_CONTEXT("");
-  if (strncmp(image, "\177ELF", 4)) return CUDA_ERROR_INVALID_IMAGE;
+  int is_fatbin = !strncmp(image, "\x50\xed\x55\xba", 4);
+  if (!is_fatbin && strncmp(image, "\177ELF", 4)) return CUDA_ERROR_INVALID_IMAGE;
   *module = make(sizeof **module);
   return 0;
 }

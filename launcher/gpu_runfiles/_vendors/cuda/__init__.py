@@ -1,6 +1,7 @@
 """NVIDIA's CUDA."""
 
 from gpu_runfiles._formats.names import Family
+from gpu_runfiles._vendors.cuda.compiler import COMPILER
 from gpu_runfiles._vendors.cuda.devices import DEVICES, DRIVER
 from gpu_runfiles._vendors.model import Component, Export, Layout, MergedRoot, Vendor, removed
 
@@ -17,6 +18,9 @@ _LAYOUT = Layout(
     top_folders=("nvvm",),
     library_parents=("targets/*", "nvvm", "extras/CUPTI"),
 )
+_NPP = """
+    libnppial libnppicc libnppidei libnppif libnppig libnppim libnppist libnppisu libnppitc libnpps
+"""
 _COMPILER_FILES = r"(?P<value>)(?:bin/ptxas|nvvm/libdevice/libdevice[^/]*\.bc)"
 
 
@@ -28,8 +32,9 @@ def _packages(names: str) -> str:
     )
 
 
-def _library(name: str, stem: str, *uses: str, also: str = "") -> Component:
-    return Component(name, stem, _packages(f"{name}|{also}" if also else name), uses)
+def _library(name: str, stem: str, *uses: str, also: str = "", siblings: str = "") -> Component:
+    packages = _packages(f"{name}|{also}" if also else name)
+    return Component(name, stem, packages, uses, tuple(siblings.split()))
 
 
 CUDA = Vendor(
@@ -81,12 +86,13 @@ CUDA = Vendor(
         """),
     ),
     layout=_LAYOUT,
+    compiler=COMPILER,
     components=(
         _library("cudart", "libcudart", also="(?<=nvidia-cuda-)runtime"),
         _library("nvrtc", "libnvrtc", also="nvrtc-builtins"),
         _library("nvjitlink", "libnvJitLink"),
         _library("nvfatbin", "libnvfatbin"),
-        _library("cublas", "libcublas", "nvrtc", also="cublaslt"),
+        _library("cublas", "libcublas", "nvrtc", also="cublaslt", siblings="libcublasLt"),
         _library("cudnn", "libcudnn", "cublas", "nvrtc", also="cudnn_jit"),
         _library("cufft", "libcufft", "nvjitlink", "nvrtc", also="cufftw"),
         _library("cufile", "libcufile"),
@@ -97,7 +103,7 @@ CUDA = Vendor(
         _library("cutensor", "libcutensor", "cublas"),
         _library("cupti", "libcupti"),
         _library("nccl", "libnccl"),
-        _library("npp", "libnppc", also="npp[a-z]+"),
+        _library("npp", "libnppc", also="npp[a-z]+", siblings=_NPP),
         _library("nvjpeg", "libnvjpeg"),
         _library("cudss", "libcudss", "cublas"),
         _library("nvshmem", "libnvshmem_host"),

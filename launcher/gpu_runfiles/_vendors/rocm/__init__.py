@@ -2,6 +2,7 @@
 
 from gpu_runfiles._formats.names import Family
 from gpu_runfiles._vendors.model import Component, Export, Layout, Vendor, removed
+from gpu_runfiles._vendors.rocm.compiler import COMPILER
 from gpu_runfiles._vendors.rocm.devices import DEVICES
 
 _LAYOUT = Layout(
@@ -102,6 +103,7 @@ ROCM = Vendor(
         """),
     ),
     layout=_LAYOUT,
+    compiler=COMPILER,
     components=(
         _core("hip", "libamdhip64", _HIP, "runtime|base|sysdeps", "hsa", "comgr"),
         _core("hiprtc", "libhiprtc", f"{_HIP}|hiprtc|hiprtc-builtins", "runtime", "hip"),

@@ -1,0 +1,39 @@
+"""nvcc."""
+
+from gpu_runfiles._vendors.model import Compiler
+
+_ALWAYS = (0, 0)
+
+COMPILER = Compiler(
+    runtime="cudart",
+    defines=(),
+    tools=("cu++filt", "cuobjdump", "fatbinary", "nvcc", "nvdisasm", "nvlink", "nvprune", "ptxas"),
+    packages={
+        "whl": "nvidia-cuda-nvcc, nvidia-nvvm and nvidia-cuda-crt at one version, and"
+        " nvidia-cuda-runtime and nvidia-cuda-cccl (CUDA 12's wheels have no nvcc, so take"
+        " cuda_nvcc from a redist source)",
+        "conda": "cuda-nvcc-impl",
+        "deb": "cuda-nvcc-MAJOR-MINOR",
+        "": "cuda_nvcc, cuda_cudart and cuda_cccl, and from CUDA 13 on cuda_crt and libnvvm",
+    },
+    same_version=("crt", "libnvvm", "nvvm"),
+    known_until=(13, 0),
+    architectures={
+        **dict.fromkeys(("35", "37"), (_ALWAYS, (12, 0))),
+        **dict.fromkeys(("50", "52", "53", "60", "61", "62", "70", "72"), (_ALWAYS, (13, 0))),
+        "75": (_ALWAYS,),
+        "80": ((11, 0),),
+        "86": ((11, 1),),
+        "87": ((11, 4),),
+        "88": ((13, 0),),
+        "89": ((11, 8),),
+        "90": ((11, 8),),
+        "100": ((12, 8),),
+        "101": ((12, 8), (13, 0)),
+        "103": ((12, 9),),
+        "110": ((13, 0),),
+        "120": ((12, 8),),
+        "121": ((12, 9),),
+    },
+    gcc={"10": (11, 1), "11": (11, 4), "12": (12, 0), "13": (12, 4), "14": (12, 8), "15": (13, 0)},
+)

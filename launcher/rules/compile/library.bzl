@@ -1,0 +1,139 @@
+"""The rules beneath `gpu_cc_library` and `gpu_py_extension`."""
+
+load("@rules_cc//cc:find_cc_toolchain.bzl", "use_cc_toolchain")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("@rules_python//python:defs.bzl", "PyInfo")
+load("//launcher/rules:collect.bzl", "carry", "scans_aspect")
+load("//launcher/rules:files.bzl", "title")
+load("//launcher/rules:providers.bzl", "LockedInfo", "ScansInfo")
+load("//launcher/rules:scan.bzl", "TOOL")
+load("//launcher/rules:vendors.bzl", "LINKED")
+load(":configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "HEADER_ENDINGS", "configure", "options")
+load(":device.bzl", "compile_device_code")
+load(":host.bzl", "standard_in")
+load(":linking.bzl", "link_libraries", "linked_with")
+load(":toolkit.bzl", "ToolkitInfo")
+load(":torch.bzl", "TORCH")
+load(":wheels.bzl", "WheelsInfo", "link_sdk_in_wheels", "sdk_in_wheels", "use_wheels", "wheels_aspect")
+
+visibility("//...")
+
+_C_ENDINGS = [".c"]
+_CXX_ENDINGS = [".cc", ".cpp", ".cxx", ".c++", ".C"]
+
+def _sources(ctx, endings):
+    return [file for file in ctx.files.srcs if "." + file.extension in endings]
+
+def _runtime_scans(sdk):
+    """Of a locked SDK a program carries the runtime's group. Any other has no groups."""
+    vendor = sdk[ToolkitInfo].vendor
+    groups = sdk[LockedInfo].runtimes if LockedInfo in sdk and vendor else {}
+    return (groups.get(vendor.facts.runtime, sdk) if groups else sdk)[ScansInfo].own.to_list()
+
+def _compile_host_code(ctx, build):
+    flags = [flag for flag in build.host_copts if not standard_in([flag])]
+    is_chosen = standard_in(build.host.flags + build.host_copts) == build.standard
+    return [
+        cc_common.compile(
+            actions = ctx.actions,
+            name = ctx.label.name + suffix,
+            srcs = _sources(ctx, endings),
+            compilation_contexts = [info.compilation_context for info in build.infos],
+            local_defines = build.context.local_defines.to_list(),
+            user_compile_flags = own_flags,
+            **build.cc
+        )[1]
+        for suffix, endings, own_flags in [
+            ("", _CXX_ENDINGS, build.host_copts + ([] if is_chosen else ["-std=c++%d" % build.standard])),
+            (".c", _C_ENDINGS, flags),
+        ]
+        if _sources(ctx, endings)
+    ]
+
+def _library(ctx, label, sdk, tools, runtime_scans, more_deps = [], framework = None):
+    cc_deps = [each for each in ctx.attr.deps if CcInfo in each and PyInfo not in each]
+    device_sources = _sources(ctx, DEVICE_ENDINGS)
+    deps = [each[CcInfo] for each in cc_deps] + more_deps
+    build = configure(ctx, label, sdk, tools, deps, _sources(ctx, HEADER_ENDINGS), bool(device_sources), framework)
+
+    outputs, dependency_files = _compile_host_code(ctx, build), []
+    carried = depset(transitive = [scan.files for scan in runtime_scans])
+    infos = list(build.infos)
+    if device_sources:
+        device = compile_device_code(ctx, build, device_sources, "relocatable" if ctx.attr.rdc else "object")
+        dependency_files = device.dependency_files
+        outputs.append(cc_common.create_compilation_outputs(objects = depset(device.objects), pic_objects = depset(device.objects)))
+        infos.append(linked_with(ctx, [file.path for file in device.libraries], device.libraries))
+    if ctx.attr.sdk:
+        infos.append(link_libraries(ctx, build.cc, [sdk.libraries[stem] for stem in LINKED[sdk.vendor.facts.runtime]], carried.to_list()))
+    else:
+        infos.append(link_sdk_in_wheels(ctx, sdk))
+
+    linking, archives = cc_common.create_linking_context_from_compilation_outputs(
+        actions = ctx.actions,
+        name = ctx.label.name,
+        compilation_outputs = cc_common.merge_compilation_outputs(compilation_outputs = outputs),
+        user_link_flags = options(ctx, "linkopts"),
+        alwayslink = ctx.attr.alwayslink,
+        disallow_dynamic_library = True,
+        **build.cc
+    )
+    library = archives.library_to_link
+    runfiles = ctx.runfiles(ctx.files.data, transitive_files = carried).merge_all([each[DefaultInfo].default_runfiles for each in cc_deps + ctx.attr.data])
+    return [
+        DefaultInfo(files = depset([library.static_library or library.pic_static_library] if library else []), runfiles = runfiles),
+        cc_common.merge_cc_infos(direct_cc_infos = [CcInfo(compilation_context = infos[0].compilation_context, linking_context = linking)], cc_infos = infos[1:]),
+        OutputGroupInfo(_dependency_files = dependency_files),
+        carry(ctx, runtime_scans, cc_deps, ctx.attr.data),
+    ]
+
+def _cc_library(ctx):
+    return _library(ctx, title(ctx.label), ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo], _runtime_scans(ctx.attr.sdk))
+
+def _extension_objects(ctx):
+    name = ctx.label.name.removesuffix(OBJECTS)
+    label = title(ctx.label).removesuffix(OBJECTS)
+    if ctx.attr.sdk:
+        sdk, tools, runtime_scans = ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo], _runtime_scans(ctx.attr.sdk)
+    else:
+        sdk, tools, runtime_scans = sdk_in_wheels(ctx)
+    if not sdk:
+        fail("%s: it has no `sdk`, and `wheels` has none of NVIDIA's. Give it sdk = \"@cuda\", or add nvidia-cuda-nvcc to `wheels`." % label)
+
+    framework = None
+    for wheels in [each[WheelsInfo] for each in ctx.attr.wheels if TORCH.name in each[WheelsInfo].versions and sdk.vendor]:
+        problem = TORCH.problem(wheels, sdk)
+        framework = fail("%s: %s" % (label, problem)) if problem else TORCH.settings(wheels, sdk, name.rpartition("/")[2])
+    return _library(ctx, label, sdk, tools, runtime_scans, use_wheels(ctx) + [ctx.attr.python_headers[CcInfo]], framework)
+
+OBJECTS = "_objects"
+
+_ATTRIBUTES = ATTRIBUTES | TOOL | {
+    "alwayslink": attr.bool(),
+    "data": attr.label_list(allow_files = True, aspects = [scans_aspect]),
+    "linkopts": attr.string_list(),
+    "rdc": attr.bool(),
+    "srcs": attr.label_list(allow_files = DEVICE_ENDINGS + _C_ENDINGS + _CXX_ENDINGS + HEADER_ENDINGS),
+}
+
+gpu_cc_library = rule(
+    implementation = _cc_library,
+    attrs = _ATTRIBUTES | {"deps": attr.label_list(providers = [CcInfo], aspects = [scans_aspect])},
+    fragments = ["cpp"],
+    provides = [CcInfo],
+    toolchains = use_cc_toolchain(),
+)
+
+extension_objects = rule(
+    implementation = _extension_objects,
+    attrs = _ATTRIBUTES | {
+        "deps": attr.label_list(providers = [[CcInfo], [PyInfo]], aspects = [scans_aspect]),
+        "exec_wheels": attr.label_list(cfg = "exec", aspects = [scans_aspect, wheels_aspect]),
+        "python_headers": attr.label(providers = [CcInfo], mandatory = True),
+        "wheels": attr.label_list(providers = [PyInfo], aspects = [scans_aspect, wheels_aspect]),
+    },
+    fragments = ["cpp"],
+    provides = [CcInfo],
+    toolchains = use_cc_toolchain(),
+)

@@ -1,0 +1,18 @@
+"""`gpu_cc_library`."""
+
+load("//launcher/rules/compile:library.bzl", _gpu_cc_library = "gpu_cc_library")
+load(":macros.bzl", "refuse", "with_sdk")
+
+visibility("//...")
+
+def gpu_cc_library(name, sdk = None, **kwargs):
+    """A C++ library with device code, compiled by its SDK's nvcc or clang. It gives `CcInfo`.
+
+    Args:
+      name: The target's name.
+      sdk: Such as `@cuda` or `@rocm`, or a `select()`.
+      **kwargs: `srcs`, `hdrs`, `deps`, `archs`, `copts`, `host_copts`, `defines`, `local_defines`,
+        `includes`, `linkopts`, `data`, `alwayslink`, `rdc`, and the attributes that all rules have.
+    """
+    refuse("gpu_cc_library", name, kwargs, ["exec_sdk", "python_headers", "wheels"])
+    _gpu_cc_library(**with_sdk(name, sdk, kwargs))

@@ -1,0 +1,279 @@
+"""Compiles and links with real nvcc and real HIP clang, in the sandbox."""
+
+import ctypes.util
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import compilers, cuda_sdk, release, wheel_repositories
+from support.commands import REPOSITORY, run
+from support.compilers import EXAMPLES, NVCC_WHEELS, VENDORS, architectures
+from support.libraries import build_library, write_files
+from support.portable_targets import logged
+
+RUNTIMES = {"cuda": "libcudart.so.13", "rocm": "libamdhip64.so.5"}
+ARCHS = {"cuda": {"sm_90", "compute_80"}, "rocm": {"gfx90a", "gfx908"}}
+HOSTS_TOOLKIT = "/usr/local/cuda"
+
+CURAND_CC = """
+#include <curand.h>
+#include <cstdio>
+int main() {
+  curandGenerator_t generator;
+  unsigned numbers[4];
+  curandCreateGeneratorHost(&generator, CURAND_RNG_PSEUDO_DEFAULT);
+  curandSetPseudoRandomGeneratorSeed(generator, 42);
+  curandGenerate(generator, numbers, 4);
+  for (unsigned number : numbers) std::printf("%u ", number);
+}
+"""
+
+CUB_CU = """
+#include <cub/block/block_reduce.cuh>
+#include <thrust/complex.h>
+__global__ void sum(float* x) {
+  __shared__ cub::BlockReduce<float, 32>::TempStorage shared;
+  *x = cub::BlockReduce<float, 32>(shared).Sum(thrust::abs(thrust::complex<float>(*x, 1)));
+}
+"""
+VERSION_CU = "int runtime_version() { int number; cudaRuntimeGetVersion(&number); return number; }"
+
+MODULE_CC = """
+#include <Python.h>
+int runtime_version();
+static PyObject* version(PyObject*, PyObject*) { return PyLong_FromLong(runtime_version()); }
+static PyMethodDef methods[] = {{"version", version, METH_NOARGS}, {}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_ops", nullptr, -1, methods};
+PyMODINIT_FUNC PyInit__ops() { return PyModule_Create(&module); }
+"""
+
+
+@pytest.fixture(scope="module")
+def decoy(tmp_path_factory) -> Path:
+    """A toolkit of which any use fails the build, for machines that have none installed."""
+    headers = ("cuda_runtime.h", "curand.h", "cuda.h", "hip/hip_runtime.h", "nccl.h")
+    tools = ("nvcc", "ptxas", "cicc", "fatbinary", "nvlink", "clang", "lld", "llvm-mc")
+    files = {f"include/{name}": "#error the host's header" for name in headers}
+    folder = write_files(tmp_path_factory.mktemp("decoy"), files)
+    for name in tools:
+        write_files(folder, {f"bin/{name}": "#!/bin/sh\necho the host tool; exit 1"})
+        (folder / "bin" / name).chmod(0o755)
+    for name in RUNTIMES.values():
+        build_library(folder / "lib" / name, "decoy")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheels() -> list[Path]:
+    return list(wheel_repositories.unpacked(*NVCC_WHEELS).values())
+
+
+@pytest.fixture(scope="module", autouse=True)
+def toolkits(workspace, wheels, decoy):
+    """Every build of this file has the hosts' toolkits in its environment."""
+    compilers.set_up(workspace, "nvidia-curand==10.4.0.35", pip=tuple(wheels))
+    hosts = {
+        "CPATH": f"{decoy}/include:{HOSTS_TOOLKIT}/include",
+        "CUDA_HOME": HOSTS_TOOLKIT,
+        "LD_LIBRARY_PATH": f"{decoy}/lib:{HOSTS_TOOLKIT}/lib",
+        "NVCC_APPEND_FLAGS": "--no-such-flag",
+        "PATH": f"{decoy}/bin:{HOSTS_TOOLKIT}/bin:/usr/bin:/bin",
+        "ROCM_PATH": decoy,
+    }
+    flags = [f"--action_env={name}={value}" for name, value in hosts.items()]
+    # GNU ld follows a library's own needs, which gold doesn't.
+    flags += [
+        "--linkopt=-fuse-ld=bfd",
+        "--features=-supports_start_end_lib",
+        "--linkopt=-Wl,--trace",
+        f"--sandbox_add_mount_pair={decoy}",
+    ]
+    with workspace.configured("".join(f"build {flag}\n" for flag in flags)):
+        yield
+
+
+def dependencies(workspace, package: str) -> set[str]:
+    files = list(workspace.built(package).glob("_objs/**/*.d"))
+    assert files
+    return {word for file in files for word in file.read_text().split()}
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_one_source_runs_on_either_pinned_runtime_and_reads_no_other(workspace, vendor, decoy):
+    result = workspace.bazel("build", f"//both:{vendor}")
+    program = workspace.built(f"both/{vendor}")
+    mapped, text = run([program], env={"LD_LIBRARY_PATH": decoy / "lib"}).stdout.splitlines()
+    root = workspace.repository(f"{vendor}.linux-x86_64")
+    assert Path(mapped).name == RUNTIMES[vendor]
+    assert Path(mapped).resolve().is_relative_to(root)
+    assert text == compilers.AWKWARD_TEXT
+    assert architectures(workspace.built(f"both/{vendor}_plain")) == ARCHS[vendor]
+
+    read = dependencies(workspace, "both") | {*result.stdout.split(), *result.stderr.split()}
+    header = {"cuda": "cuda_runtime.h", "rocm": "hip/hip_runtime.h"}[vendor]
+    assert f"external/{root.name}/include/{header}" in read
+    assert any(re.search(f"_solib.*/{RUNTIMES[vendor]}", each) for each in read)
+    assert [each for each in read if each.startswith((HOSTS_TOOLKIT, str(decoy)))] == []
+    assert " warning" not in result.stderr
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_a_release_has_each_library_once_and_no_compiler(workspace, vendor, tmp_path):
+    workspace.bazel("build", f"//both:{vendor}_dist")
+    tar = workspace.built(f"both/{vendor}_dist.tar")
+    members = release.members(tar)
+    stem = RUNTIMES[vendor].partition(".")[0]
+    copies = [name for name, one in members.items() if f"/{stem}." in name and not one.issym()]
+    assert len(copies) == 1
+    assert "_solib" not in copies[0]
+    assert [
+        name for name in members if re.search(r"/(nvcc|cicc|ptxas|clang|lld)$|\.a$", name)
+    ] == []
+    program = release.unpack(tmp_path, tar) / vendor
+    assert run([program]).stdout.startswith(f"{program}.runfiles/")
+    report = run([program, "--json"], env={"GPU_RUNFILES_COMMAND": "doctor"}, fails=None).stdout
+    assert RUNTIMES[vendor] in report
+    assert "_solib" not in report
+
+
+def test_editing_one_file_compiles_one_file_on_what_it_needs(workspace):
+    programs = [f"//both:{vendor}" for vendor in VENDORS]
+    workspace.bazel("build", *programs)
+    workspace.write({"both/other.hip": "__global__ void changed() {}"})
+    log = logged(workspace, "build", *programs)
+    compiled = [entry for entry in log if entry["mnemonic"].endswith("Compile")]
+    assert [("both/other.hip" in each["commandArgs"]) for each in compiled] == [True, True]
+    assert {entry["runner"] for entry in compiled} <= {"linux-sandbox", "processwrapper-sandbox"}
+    inputs = {Path(each["path"]).name for entry in compiled for each in entry["inputs"]}
+    assert inputs >= {"cicc", "clang", "ocml.bc"}
+    assert inputs.isdisjoint([*RUNTIMES.values(), "libcurand.so.10", "libnvvm.so.4", "clang-doc"])
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_device_code_is_linked_across_the_files_of_each_of_two_targets(workspace, vendor):
+    workspace.bazel("build", f"//both:{vendor}_rdc_launched")
+    program = workspace.built(f"both/{vendor}_rdc")
+    assert architectures(program) == {{"cuda": "sm_90", "rocm": "gfx90a"}[vendor]}
+    if vendor == "rocm":  # The linked code of the two targets must not be taken for one.
+        assert len(re.findall(r"__hip_fatbin_[\da-f]+\n", run(["nm", program]).stdout)) == 2
+    run([f"{program}_launched", "launch"])
+
+
+def test_kernels_have_the_architectures_that_were_asked_for(workspace):
+    workspace.bazel("build", "//both:cuda_kernel", "//both:rocm_kernel")
+    assert architectures(workspace.built("both/cuda_kernel.fatbin")) == {"sm_80"}
+    bundle = workspace.built("both/rocm_kernel.fatbin")
+    assert bundle.read_bytes().startswith(b"__CLANG_OFFLOAD_BUNDLE__")
+    assert architectures(bundle) == {"gfx90a"}
+
+
+def test_plain_rules_link_the_sdks_libraries_and_the_driver(workspace, tmp_path):
+    workspace.package(
+        "plain",
+        """
+        cc_binary(name = "curand", srcs = ["curand.cc"], deps = ["@cuda//cc:curand"])
+        cc_binary(name = "driver", srcs = ["driver.c"], deps = ["@cuda//cc:driver"])
+        gpu_binary(name = "launched", binary = ":driver")
+        cc_library(name = "hip", srcs = ["hip.c"], deps = ["@rocm//cc:headers"])
+        genrule(
+            name = "tools", outs = ["versions"],
+            tools = ["@cuda//tools:ptxas", "@rocm//tools:clang"],
+            cmd = "($(execpath @cuda//tools:ptxas) -V; $(execpath @rocm//tools:clang) -v) >$@ 2>&1",
+        )
+        """,
+        curand_cc=CURAND_CC,
+        driver_c="""
+            #include <cuda.h>
+            int main(void) { CUdeviceptr at; return cuInit(0) ? cuMemAlloc(&at, 1) : 0; }
+        """,
+        hip_c="#include <hip/hip_runtime_api.h>",
+    )
+    workspace.bazel("build", "//plain:all")
+    numbers = run([workspace.built("plain/curand")], inherit=False).stdout
+    assert numbers == "300737663 687819970 1806016926 2475493962 "
+    versions = workspace.built("plain/versions").read_text()
+    assert "V13.0.88" in versions
+    assert "clang version 15" in versions
+
+    manifest = workspace.built("plain/launched.runfiles_manifest").read_text()
+    assert not re.search("libcuda[.]|driver_stub", manifest)
+    driver = cuda_sdk.build_fake("cuda", tmp_path)
+    run([workspace.built("plain/launched")], env={"LD_LIBRARY_PATH": driver.parent})
+    if not ctypes.util.find_library("cuda"):
+        missing = run([workspace.built("plain/launched")], fails=True, inherit=False)
+        assert "libcuda.so.1" in missing.stderr
+
+    workspace.write({"plain/k.cu": "__global__ void k() {}"})
+    nvcc = ["run", "@cuda//tools:nvcc", "--", "--ptx", "k.cu"]
+    workspace.bazel(*nvcc, cwd=workspace.folder / "plain")
+    assert "V13.0.88" in (workspace.folder / "plain/k.ptx").read_text()
+
+
+def test_an_extension_builds_from_wheels_or_from_an_sdk(workspace, wheels):
+    sources = {"wheels": f"wheels = {wheel_repositories.deps(wheels)}", "locked": 'sdk = "@cuda"'}
+    for name, attribute in sources.items():
+        workspace.package(
+            name,
+            f"""
+            py_library(name = "helper", srcs = ["helper.py"])
+            gpu_py_extension(name = "_ops", srcs = ["ops.cu", "module.cc"], deps = [":helper"],
+                             python_headers = "//python:headers", {attribute})
+            gpu_py_binary(name = "main", srcs = ["main.py"], deps = [":_ops"])
+            """,
+            ops_cu=(CUB_CU if name == "wheels" else "__global__ void idle() {}") + VERSION_CU,
+            module_cc=MODULE_CC,
+            helper_py="",
+            main_py=f"""
+                import json, _ops, gpu_runfiles, {name}.helper, {name}._ops
+                report = gpu_runfiles.audit()
+                found = [list(map(str, each)) for each in (report.vendored, report.leaks)]
+                print(json.dumps([_ops.version(), {name}._ops.version(), *found]))
+            """,
+        )
+    workspace.bazel("build", *(f"//{name}:main" for name in sources))
+    for name, place in {"wheels": "site-packages", "locked": "cuda.linux-x86_64"}.items():
+        *versions, (mapped,), leaks = json.loads(run([workspace.built(f"{name}/main")]).stdout)
+        assert (versions, leaks) == ([13000, 13000], [])
+        assert place in mapped
+        assert architectures(workspace.built(f"{name}/_ops.so")) == {"sm_75", "compute_75"}
+        assert "bin/nvcc" not in workspace.built(f"{name}/main.runfiles_manifest").read_text()
+        assert [each for each in dependencies(workspace, name) if HOSTS_TOOLKIT in each] == []
+
+
+def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
+    write_files(decoy, {"system/include/nccl.h": ""})
+    workspace.package(
+        "errors",
+        f"""
+        [gpu_kernel(name = sdk, src = "wrong.cu", sdk = "@" + sdk, archs = ["sm_90", "gfx90a"])
+         for sdk in ("cuda", "rocm")]
+        gpu_kernel(name = "leak", src = "leak.cu", sdk = "@cuda",
+                   host_copts = ["-idirafter {decoy}/system/include"])
+        gpu_kernel(name = "new", src = "leak.cu", sdk = "@cuda",
+                   host_copts = ["-U__GNUC__", "-D__GNUC__=99"])
+        """,
+        wrong_cu="\n\n__global__ void k() { undeclared(); }",
+        leak_cu="#include <nccl.h>",
+    )
+    said = workspace.bazel("build", "-k", "//errors:all", fails=True).stderr
+    assert "errors/wrong.cu(3): error" in said
+    assert "errors/wrong.cu:3:23: error" in said
+    assert f"includes {decoy}/system/include/nccl.h, which is the host's" in said
+    assert "the C++ toolchain is too new for this nvcc" in said
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_the_example_workspace_works(workspace, vendor, tmp_path):
+    """These come last, since they take the workspace over."""
+    shutil.copytree(EXAMPLES[vendor], workspace.folder, dirs_exist_ok=True)
+    module = (workspace.folder / "MODULE.bazel").read_text()
+    workspace.write({"MODULE.bazel": module.replace('"../.."', json.dumps(str(REPOSITORY)))})
+    workspace.bazel("run", "@gpu_runfiles//:cli", "--", "lock")
+    driver = {"LD_LIBRARY_PATH": cuda_sdk.build_fake("cuda", tmp_path).parent}
+    outcome = "not launched: .+|2x [+] y = 12 24 36 48"
+    assert re.search(outcome, workspace.bazel("run", "//:main").stdout)
+    launched = workspace.bazel("run", "//:launch", env=driver).stdout
+    assert re.search(outcome if vendor == "rocm" else outcome.partition("|")[2], launched)

@@ -1,0 +1,108 @@
+"""Compiling: a torch extension, other compilers, other output bases, and remote workers."""
+
+import json
+import re
+
+import pytest
+
+from support import compilers, remote_execution, wheel_repositories
+from support.bazel import new_workspace
+from support.commands import REPOSITORY, run
+from support.compilers import NVCC_WHEELS, VENDORS, architectures
+from support.frameworks import TORCH
+from support.packages import sha256
+from support.portable_targets import logged
+from toolbox import cache
+
+OUTPUTS = [
+    f"both/{vendor}_{end}" for vendor in VENDORS for end in ("plain", "rdc", "kernel.fatbin")
+]
+TARGETS = [f"//{name.replace('/', ':')}" for name in OUTPUTS]
+
+THRUST_CU = """
+#include <thrust/device_vector.h>
+#include <thrust/sort.h>
+void sort(thrust::device_vector<int>& numbers) { thrust::sort(numbers.begin(), numbers.end()); }
+"""
+
+
+def digests(workspace, *flags: str) -> dict[str, str]:
+    workspace.bazel("build", *TARGETS, *flags)
+    return {name: sha256(workspace.built(name)) for name in OUTPUTS}
+
+
+def test_a_torch_extension_registers_its_operator_and_leaks_nothing(workspace):
+    torch = wheel_repositories.unpacked(*TORCH).values()
+    wheels = list(dict.fromkeys([*torch, *wheel_repositories.unpacked(*NVCC_WHEELS).values()]))
+    compilers.set_up(workspace, pip=tuple(wheels))
+    build = compilers.TORCH_BUILD.format(
+        wheels=wheel_repositories.deps(wheels),
+        torch=wheel_repositories.deps(torch),
+        more='python_headers = "//python:headers"',
+    )
+    workspace.package("extension", build, **compilers.TORCH_SOURCES)
+    assert workspace.bazel("run", "//extension:main").stdout == compilers.TORCH_OUTPUT
+    assert architectures(workspace.built("extension/_ops.so")) == {"sm_90"}
+    assert "bin/nvcc" not in workspace.built("extension/main.runfiles_manifest").read_text()
+
+
+def test_thrust_compiles_and_the_builds_flags_reach_the_host_compiler(workspace):
+    compilers.set_up(workspace)
+    build = 'gpu_cc_library(name = "sort", srcs = ["sort.cu"], sdk = "@cuda")'
+    workspace.package("sort", build, sort_cu=THRUST_CU)
+    workspace.bazel("build", "//sort")
+    for vendor in VENDORS:
+        flags = ["-c", "opt", "--copt=-DFROM_THE_COMMAND_LINE"]
+        output = workspace.bazel("run", *flags, f"//both:{vendor}").stdout
+        assert output.splitlines()[2:] == ["optimized", "told"]
+
+
+def test_two_output_bases_give_the_same_bytes(tmp_path, repository_cache):
+    seen = []
+    for folder in ("one", "another/place"):
+        with new_workspace(tmp_path / folder, repository_cache) as workspace:
+            compilers.set_up(workspace)
+            seen.append([digests(workspace, "-c", mode) for mode in ("opt", "dbg")])
+            for vendor in VENDORS:
+                lines = run(
+                    ["readelf", "--debug-dump=line", workspace.built(f"both/{vendor}_plain")]
+                )
+                assert "both.cu" in lines.stdout
+    assert seen[0] == seen[1]
+
+
+def test_a_worker_that_has_only_the_inputs_builds_the_same_bytes(workspace, tmp_path_factory):
+    compilers.set_up(workspace)
+    state, folder = map(tmp_path_factory.mktemp, ("server", "worker"))
+    toolkits = [each.resolve() for each in REPOSITORY.parents[-1].glob("usr/local/cuda*")]
+    hidden = [workspace.folder.parent, REPOSITORY, cache.root(), *dict.fromkeys(toolkits)]
+    with (
+        remote_execution.server(state) as port,
+        remote_execution.worker(folder, port, "cpu", hidden, {}),
+    ):
+        flags = [f"--remote_executor=grpc://127.0.0.1:{port}", "--spawn_strategy=remote"]
+        flags += ["--remote_default_exec_properties=Pool=cpu", "--remote_download_toplevel"]
+        workspace.bazel("clean")
+        log = logged(workspace, "build", *TARGETS, *flags)
+        remote = digests(workspace, *flags)
+    assert {entry["runner"] for entry in log} <= {"remote", "remote cache hit"}
+    assert {entry["mnemonic"] for entry in log} >= {"GpuCompile", "GpuDeviceLink"}
+    workspace.bazel("clean")
+    assert digests(workspace) == remote
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_other_compilers_in_other_layouts(workspace, vendor):
+    """conda-forge's nvcc 12.9, and a clang that links device code as today's ROCm does."""
+    compilers.set_up(workspace)
+    packages = ["clang-19", "clang-tools-19", "lld-19", "libamdhip64-dev", "rocm-device-libs"]
+    sources = {
+        "cuda": {"kind": "conda", "channel": "conda-forge", "packages": ["cuda-nvcc-impl=12.9"]},
+        "rocm": compilers.SDKS["rocm"]["sources"][0] | {"packages": packages},
+    }
+    sdks = compilers.SDKS | {vendor: {"sources": [sources[vendor]]}}
+    workspace.lock(json.dumps({"sdks": sdks}), env=compilers.mirror())
+    workspace.bazel("build", *(each for each in TARGETS if vendor in each))
+    assert re.match(rf".*{vendor}.linux-x86_64/", workspace.bazel("run", f"//both:{vendor}").stdout)
+    wanted = {"cuda": "sm_90", "rocm": "gfx90a"}[vendor]
+    assert architectures(workspace.built(f"both/{vendor}_rdc")) == {wanted}

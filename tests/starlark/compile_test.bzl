@@ -1,0 +1,171 @@
+"""What the rules that compile run and refuse. Nothing is built, so the files need not exist."""
+
+load("@bazel_skylib//lib:unittest.bzl", "analysistest", "asserts")
+load("@rules_cc//cc:cc_toolchain_config_lib.bzl", "tool_path")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_toolchain")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_python//python:defs.bzl", "py_library")
+load("//:defs.bzl", "gpu_cc_library", "gpu_py_extension", "gpu_sdk")
+load("//launcher/rules:_locked.bzl", "locked_sdk")
+load(":testing.bzl", "analysis_test", "failure_test")
+
+visibility("private")
+
+_MANUAL = {"tags": ["manual"]}
+
+_RUNTIME = ["include/cuda_runtime.h", "include/crt/host_config.h", "lib/libcudart.so.13"]
+_NVCC = ["bin/nvcc", "bin/cudafe++", "bin/fatbinary", "bin/ptxas", "nvvm/bin/cicc", "nvvm/libdevice/libdevice.10.bc"]
+_HIP = ["include/hip/hip_runtime.h", "lib/libamdhip64.so.6"]
+_CLANG = ["lib/llvm/bin/" + name for name in ("clang", "lld", "clang-offload-bundler")] + [
+    "lib/llvm/lib/clang/18/include/__clang_hip_runtime_wrapper.h",
+    "amdgcn/bitcode/ocml.bc",
+    "amdgcn/bitcode/oclc_isa_version_90a.bc",
+    "amdgcn/bitcode/oclc_isa_version_942.bc",
+]
+
+def _compile_action(actions):
+    (action,) = [each for each in actions if each.mnemonic == "GpuCompile"]
+    return action
+
+def _cross_test(ctx):
+    env = analysistest.begin(ctx)
+    action = _compile_action(analysistest.target_actions(env))
+    inputs = [file.path.partition("tests/starlark/")[2] for file in action.inputs.to_list()]
+    asserts.equals(env, ["x86/" + each for each in sorted(_NVCC)], sorted([each for each in inputs if each.startswith("x86/")]))
+    asserts.equals(env, ["arm/" + each for each in sorted(_RUNTIME[:2])], sorted([each for each in inputs if each.startswith("arm/")]))
+    asserts.true(env, [word for word in action.argv if word.endswith("tests/starlark/x86/bin/nvcc")])
+    carried = [file.path.partition("tests/starlark/")[2] for file in analysistest.target_under_test(env)[DefaultInfo].default_runfiles.files.to_list()]
+    asserts.true(env, "arm/lib/libcudart.so.13" in carried and "x86/lib/libcudart.so.13" not in carried)
+    return analysistest.end(env)
+
+_ARM = {
+    "//command_line_option:extra_toolchains": [str(Label(":arm_toolchain"))],
+    "//command_line_option:platforms": str(Label(":arm")),
+}
+
+cross_test = analysistest.make(_cross_test, config_settings = _ARM)
+
+def _new_gcc_test(ctx):
+    env = analysistest.begin(ctx)
+    asserts.expect_failure(env, "nvcc 13.0 takes GCC up to 15, and the C++ toolchain's is 16")
+    return analysistest.end(env)
+
+new_gcc_test = analysistest.make(_new_gcc_test, expect_failure = True, config_settings = _ARM)
+
+def _archs_test(ctx):
+    env = analysistest.begin(ctx)
+    argv = _compile_action(analysistest.target_actions(env)).argv
+    asserts.equals(env, ctx.attr.archs, [word.rpartition("=")[2] for word in argv if word.startswith(("--generate-code", "--offload-arch"))])
+    return analysistest.end(env)
+
+archs_test = analysistest.make(_archs_test, attrs = {"archs": attr.string_list()})
+flagged_archs_test = analysistest.make(_archs_test, attrs = {"archs": attr.string_list()}, config_settings = {str(Label("//:archs")): ["sm_90", "gfx90a"]})
+
+def _shares_torchs_settings(expect, _target, actions):
+    (flags,) = [action.content for action in actions if action.outputs.to_list()[0].basename == "host.params"]
+    expect.true('"-D_GLIBCXX_USE_CXX11_ABI=0"' in flags, flags)
+    expect.true('"-DTORCH_EXTENSION_NAME=_old_torch"' in flags, flags)
+    expect.true("-std=c++17" in _compile_action(actions).argv)
+
+def _carries_no_compiler(expect, target, _actions):
+    expect.equal(sorted([file.basename for file in target[DefaultInfo].default_runfiles.files.to_list()]), ["hip_runtime.h", "libamdhip64.so.6"])
+
+torch_test = analysis_test(_shares_torchs_settings)
+carried_test = analysis_test(_carries_no_compiler)
+
+_toolchain_config = rule(
+    implementation = lambda ctx: [cc_common.create_cc_toolchain_config_info(
+        ctx = ctx,
+        compiler = "gcc",
+        cxx_builtin_include_directories = ["/usr/lib/gcc/aarch64-linux-gnu/16/include"],
+        target_cpu = "aarch64",
+        target_libc = "glibc",
+        target_system_name = "aarch64-linux-gnu",
+        tool_paths = [tool_path(name = name, path = "/cross/" + name) for name in ("ar", "cpp", "gcc", "ld", "nm", "objdump", "strip")],
+        toolchain_identifier = "cross",
+    )],
+)
+
+def _declare_cross_build():
+    native.platform(name = "arm", constraint_values = ["@platforms//os:linux", "@platforms//cpu:aarch64"])
+    native.filegroup(name = "nothing")
+    _toolchain_config(name = "arm_config")
+    files = {kind + "_files": ":nothing" for kind in ("all", "compiler", "dwp", "linker", "objcopy", "strip")}
+    cc_toolchain(name = "arm_cc", toolchain_config = ":arm_config", **(files | _MANUAL))
+    native.toolchain(name = "arm_toolchain", toolchain = ":arm_cc", toolchain_type = "@bazel_tools//tools/cpp:toolchain_type", target_compatible_with = ["@platforms//cpu:aarch64"])
+    gpu_sdk(name = "either", srcs = select({
+        "@platforms//cpu:aarch64": ["arm/" + each for each in _RUNTIME + _NVCC],
+        "//conditions:default": ["x86/" + each for each in _RUNTIME + _NVCC],
+    }), **_MANUAL)
+
+def _locked(name, files, **attributes):
+    native.filegroup(name = name + "_files", srcs = ["locked/" + each for each in files], **_MANUAL)
+    locked_sdk(name = name, srcs = [name + "_files"], **(attributes | _MANUAL))
+
+def _wheel(name, version, files):
+    paths = files + ["%s-%s.dist-info/METADATA" % (name, version)]
+    py_library(name = "%s_%s" % (name, version), data = ["%s/site-packages/%s" % (version, each) for each in paths], **_MANUAL)
+
+def compile_tests(name):
+    """Declares the tests and their subjects.
+
+    Args:
+      name: Starts the name of each test.
+    """
+    _declare_cross_build()
+    versions = {"nvidia-cuda-nvcc": "13.0.88", "nvidia-nvvm": "13.0.88"}
+    _locked("cuda", _RUNTIME + _NVCC, versions = versions)
+    _locked("drifted", _RUNTIME + _NVCC, versions = versions | {"nvidia-nvvm": "13.4.1"})
+    _locked("future", _RUNTIME + _NVCC, versions = {"cuda_nvcc": "13.9.0"})
+    _locked("hip", _HIP)
+    _locked("rocm", _HIP + _CLANG, runtimes = [":hip"])
+    _locked("pruned", _HIP + _CLANG, gfx = ["gfx942"])
+    for kind in ("whl", "conda", "deb", "tar.xz"):
+        _locked("runtime_of_" + kind, _RUNTIME, types = [kind])
+    _locked("hip_of_deb", _HIP, types = ["deb"])
+
+    def library(subject, sdk, **attributes):
+        gpu_cc_library(name = subject, srcs = ["k.cu"], sdk = sdk, **(attributes | _MANUAL))
+        return {"name": "%s_%s" % (name, subject), "target_under_test": subject}
+
+    cross_test(**library("cross", ":either"))
+    new_gcc_test(**library("new_gcc", ":cuda"))
+    carried_test(**library("carried", ":rocm", archs = ["gfx942"]))
+    archs_test(archs = [], **library("nvccs_default", ":cuda"))
+    archs_test(archs = ["gfx942"], **library("the_locks_gfx", ":pruned"))
+    archs_test(archs = ["sm_130"], **library("later_nvcc", ":future", archs = ["sm_130"]))
+    archs_test(archs = ["gfx90a:xnack+"], **library("features", ":rocm", archs = ["gfx90a:xnack+", "sm_90a"]))
+    flagged_archs_test(archs = ["sm_90"], **library("flag", ":cuda"))
+    flagged_archs_test(archs = ["gfx90a"], **library("flag_beats_gfx", ":pruned"))
+    flagged_archs_test(archs = ["compute_80"], **library("archs_beat_flag", ":cuda", archs = ["compute_80"]))
+
+    for number, (sdk, archs, message) in enumerate([
+        (":runtime_of_whl", [], "Add nvidia-cuda-nvcc, nvidia-nvvm and"),
+        (":runtime_of_conda", [], "Add cuda-nvcc-impl to gpu.yaml"),
+        (":runtime_of_deb", [], "Add cuda-nvcc-MAJOR-MINOR"),
+        (":runtime_of_tar.xz", [], "since it lacks nvcc, cicc, cudafe++, fatbinary, ptxas, libdevice. Add cuda_nvcc,"),
+        (":hip_of_deb", ["gfx942"], "Add AMD's rocm-llvm"),
+        (":cuda", ["gfx942"], "`archs` has no architecture for CUDA"),
+        (":pruned", ["sm_90"], "`archs` has no architecture for ROCm"),
+        (":rocm", [], "Add one, such as gfx942"),
+        (":cuda", ["9.0"], "which is no architecture. Write it like sm_90"),
+        (":cuda", ["sm_70"], "nvcc 13.0 can't compile for sm_70. It has sm_75, "),
+        (":rocm", ["gfx950"], "can't compile for gfx950. It has gfx90a, gfx942"),
+        (":drifted", [], "Pin nvidia-nvvm to 13.0.88"),
+        (":nothing", [], "has no CUDA or ROCm library"),
+    ]):
+        failure_test(message = message, **library("refused_%d" % number, sdk, archs = archs))
+    failure_test(message = "nvcc can't take a path with \"$\"", **(library("a$b", ":cuda") | {"name": name + "_odd_name"}))
+
+    cc_library(name = "python_headers", **_MANUAL)
+    _wheel("torch", "2.5.1", ["torch/include/torch/torch.h", "nvidia/cu13/lib/libcudart.so.13"])
+    _wheel("torch", "2.8.0", ["nvidia/cuda_runtime/lib/libcudart.so.12"])
+    for subject, sdk, wheels in [("_old_torch", ":cuda", "torch_2.5.1"), ("_other_major", ":cuda", "torch_2.8.0"), ("_other_vendor", ":pruned", "torch_2.8.0"), ("_no_nvcc", None, "torch_2.5.1")]:
+        gpu_py_extension(name = subject, srcs = ["k.cu"], sdk = sdk, wheels = [wheels], python_headers = ":python_headers", **_MANUAL)
+    torch_test(name = name + "_torch", target_under_test = ":_old_torch_objects")
+    for subject, message in {
+        "_no_nvcc": "to the requirements and to `wheels`",
+        "_other_major": "torch 2.8.0 is built for CUDA 12, and",
+        "_other_vendor": "torch 2.8.0 is not built for ROCm",
+    }.items():
+        failure_test(name = name + subject, target_under_test = subject + "_objects", message = message)
