@@ -3,6 +3,7 @@
 load("//launcher/rules:gpu_binary.bzl", _gpu_binary = "gpu_binary")
 load("//launcher/rules:gpu_cc_library.bzl", _gpu_cc_library = "gpu_cc_library")
 load("//launcher/rules:gpu_kernel.bzl", _gpu_kernel = "gpu_kernel")
+load("//launcher/rules:gpu_lock.bzl", _gpu_lock = "gpu_lock")
 load("//launcher/rules:gpu_py_binary.bzl", _gpu_py_binary = "gpu_py_binary")
 load("//launcher/rules:gpu_py_extension.bzl", _gpu_py_extension = "gpu_py_extension")
 load("//launcher/rules:gpu_py_test.bzl", _gpu_py_test = "gpu_py_test")
@@ -15,6 +16,7 @@ GpuSdkInfo = _GpuSdkInfo
 gpu_binary = _gpu_binary
 gpu_cc_library = _gpu_cc_library
 gpu_kernel = _gpu_kernel
+gpu_lock = _gpu_lock
 gpu_py_binary = _gpu_py_binary
 gpu_py_extension = _gpu_py_extension
 gpu_py_test = _gpu_py_test

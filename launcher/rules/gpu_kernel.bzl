@@ -2,16 +2,16 @@
 
 load("@rules_cc//cc:find_cc_toolchain.bzl", "use_cc_toolchain")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-load("//launcher/rules/compile:configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "configure")
+load("//launcher/rules/compile:configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "configure", "toolkits")
 load("//launcher/rules/compile:device.bzl", "compile_device_code")
-load("//launcher/rules/compile:toolkit.bzl", "ToolkitInfo")
 load(":files.bzl", "title")
 load(":macros.bzl", "refuse", "with_sdk")
 
 visibility("//...")
 
 def _kernel(ctx):
-    build = configure(ctx, title(ctx.label), ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo], [each[CcInfo] for each in ctx.attr.deps])
+    sdk, tools = toolkits(ctx)
+    build = configure(ctx, title(ctx.label), sdk, tools, [each[CcInfo] for each in ctx.attr.deps])
     device = compile_device_code(ctx, build, [ctx.file.src], "fatbin", ctx.outputs.out)
     return [DefaultInfo(runfiles = ctx.runfiles([ctx.outputs.out])), OutputGroupInfo(_dependency_files = device.dependency_files)]
 

@@ -95,6 +95,73 @@ def test_nothing_is_fetched_unasked_or_twice(workspace, site):
     assert unpacked_at() == before[0]
 
 
+def test_a_build_for_one_vendor_fetches_nothing_of_the_other(workspace, site):
+    vendors = ("cuda", "rocm")
+    for name in vendors:
+        publish_conda(site.folder, name, "1", {f"share/{name}": unique()})
+    sources = {name: {"kind": "conda", "channel": site.url, "packages": [name]} for name in vendors}
+    workspace.lock(json.dumps({"sdks": {name: {"sources": [sources[name]]} for name in vendors}}))
+    workspace.package(
+        "either",
+        """
+        SDKS = {"@gpu_runfiles//vendor:" + name: "@" + name for name in ("cuda", "rocm")}
+        gpu_py_binary(
+            name = "main",
+            srcs = ["main.py"],
+            sdks = select({key: [SDKS[key]] for key in SDKS} | {"//conditions:default": []}),
+        )
+        gpu_cc_library(
+            name = "kernel",
+            sdk = select(SDKS | {"//conditions:default": None}),
+            target_compatible_with = select({
+                "@gpu_runfiles//vendor:none": ["@platforms//:incompatible"],
+                "//conditions:default": [],
+            }),
+        )
+        gpu_cc_library(
+            name = "unguarded",
+            sdk = select(SDKS | {"//conditions:default": None}),
+            tags = ["manual"],
+        )
+        """,
+        main_py="",
+    )
+    workspace.bazel("build", "//either:all")
+    assert "it has no `sdk`" in workspace.bazel("build", "//either:unguarded", fails=True).stderr
+    assert downloads(site) == []
+    for name in vendors:
+        workspace.bazel("build", f"--@gpu_runfiles//:vendor={name}", "//either:main")
+        assert downloads(site) == [f"{name}-1-0.conda"]
+
+
+def test_gpu_lock_updates_a_lock_and_tests_it_offline(workspace, site):
+    folder = workspace.folder / "pins/it's"
+    workspace.package(
+        "pins",
+        """gpu_lock(name = "gpu", src = "it's/gpu.yaml", urls = False)""",
+        loads='load("@gpu_runfiles//:defs.bzl", "gpu_lock")',
+    )
+    workspace.write({"MODULE.bazel": MODULE + 'gpu.sdks(lock = "//pins:it\'s/gpu.lock.json")'})
+
+    def failure() -> str:
+        site.requests.clear()
+        said = workspace.bazel("test", "//pins:gpu_test", fails=True).stdout
+        assert site.requests == []
+        return said
+
+    publish_conda(site.folder, "a", "1", {})
+    write_files(folder, {"gpu.yaml": conda_yaml(site, "[a]")})
+    assert "pins/it's/gpu.lock.json doesn't exist. Run: bazel run //pins:gpu.update" in failure()
+    workspace.bazel("run", "//pins:gpu.update")
+    publish_conda(site.folder, "a", "2", {})
+    moved = workspace.bazel("run", ":gpu.update", "--", "--upgrade", cwd=folder.parent).stderr
+    assert "a 1 -> 2" in moved
+    assert site.url not in (folder / "gpu.lock.json").read_text()
+    workspace.bazel("test", "//pins:all")
+    write_files(folder, {"gpu.yaml": conda_yaml(site, "[a=1]")})
+    assert "for linux-x86_64. Run: bazel run //pins:gpu.update" in failure()
+
+
 def test_downloads_run_in_parallel(workspace, site):
     for name in "cd":
         publish_conda(site.folder, name, "1", {f"share/{name}": unique()})

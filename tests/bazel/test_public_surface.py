@@ -36,7 +36,10 @@ MISPLACED = {
     "gpu_test": {"binary", "deps", "pytest", "srcs"},
 }
 
-TARGETS = {"//:archs", "//:cli", "//:defs", "//:extensions", "//:lib", "//:skip_gpu_tests"}
+TARGETS = {
+    *("//:archs", "//:cli", "//:defs", "//:extensions", "//:lib", "//:skip_gpu_tests"),
+    *("//:vendor", "//vendor:cuda", "//vendor:none", "//vendor:rocm"),
+}
 
 # Generated repositories load the last, and users may not.
 LOADABLE = {"defs.bzl", "extensions.bzl", "launcher/rules/_locked.bzl"}

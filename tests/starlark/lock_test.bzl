@@ -14,6 +14,7 @@ def _parse_lock(expect):
     for text, message in {
         '{"format": 2}': "has format 2",
         '{"format": 1, "sd': "is damaged",
+        "{\r\n<<<<<<< HEAD\r\n": "has merge conflict markers",
         "{}": "is damaged",
         '{"format": 1}': "is damaged",
         _LOCK.replace('"archives"', '"a"'): "is damaged",

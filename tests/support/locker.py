@@ -20,12 +20,12 @@ class Locker:
     def file(self) -> Path:
         return self.folder / "gpu.lock.json"
 
-    def lock(self, *sources, gfx=None, platforms=("linux-x86_64",), check=False, with_urls=True):
+    def lock(self, *sources, gfx=None, platforms=("linux-x86_64",), **options):
         sdk = {"sources": sources} | ({"gfx": gfx} if gfx else {})
         # Without quotes, as people write it: 12.10 then looks like a number.
         text = json.dumps({"platforms": platforms, "sdks": {"sdk": sdk}}, indent=2)
         (self.folder / "gpu.yaml").write_text(text.replace('"12.10"', "12.10"))
-        lock(self.folder / "gpu.yaml", check=check, with_urls=with_urls)
+        lock(self.folder / "gpu.yaml", **{"check": False, "with_urls": True} | options)
         return self.archives(platforms[0])
 
     def refusal(self, *sources, **options) -> str:

@@ -208,6 +208,22 @@ def test_an_impossible_channel_is_named(project, tmp_path, monkeypatch):
     assert "'conda:forge' is no channel" in project.refusal(env=env)
 
 
+def test_upgrade_flags(project):
+    project.lock()
+    for name in ("runtime", "helper", "tool"):
+        project.publish(name, "1.5", needs=["helper"] * (name == "tool"))
+    assert "add --upgrade" in project.lock()
+    project.lock("--upgrade-package=runtime", "--upgrade-package", "tool")
+    assert project.versions() == {"blas": "1.0", "helper": "1.0", "runtime": "1.5", "tool": "1.5"}
+    assert "helper 1.0 -> 1.5" in project.lock("--upgrade")
+    assert "not allowed with" in project.lock("--upgrade", "--check", fails=True)
+
+
+def test_conflict_markers_in_gpu_yaml_are_named(project):
+    (project.folder / "gpu.yaml").write_text("sdks:\n<<<<<<< HEAD\n  a: b\n=======\n")
+    assert "gpu.yaml:2: it has merge conflict markers" in project.refusal()
+
+
 def test_check_is_offline_and_writes_nothing(project):
     assert "doesn't exist" in project.refusal("--check")
     assert project.site.requests == []
@@ -314,7 +330,8 @@ def test_a_failed_write_keeps_the_old_lock(project):
         ('{"format": 2}', "Upgrade gpu_runfiles"),
         ("", "damaged"),
         ('{"format": 1, "sdks": {"sd', "damaged"),
-        ("<<<<<<< HEAD\n", "damaged"),
+        ("<<<<<<< HEAD\n", "has merge conflict markers"),
+        ('{\r\n  "format": 1,\r\n=======\r\n', "git checkout --theirs gpu.lock.json"),
         ("[]", "damaged"),
         pytest.param("[" * 200_000, "damaged", id="deep"),
         ('{"format": 1, "sdks": {"a": {"platforms": {"b": {"pins": [{}]}}}}}', "damaged"),

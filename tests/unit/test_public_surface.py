@@ -54,7 +54,7 @@ OPERATIONS = {
 }
 
 COMMANDS = {
-    "lock": "[--check] [--no-urls] [file]",
+    "lock": "[--check | --upgrade | --upgrade-package NAME] [--no-urls] [file]",
     "run": "[--sdk DIR] [--allow-host GLOB] COMMAND [COMMAND ...]",
     "doctor": "[--sdk DIR] [--json]",
     "check": "[--sdk DIR]",
@@ -71,6 +71,7 @@ MACROS = {
     "gpu_cc_library": "name, sdk=None, **kwargs",
     "gpu_kernel": "name, src, sdk=None, **kwargs",
     "gpu_py_extension": "name, sdk=None, wheels=[], python_headers=None, **kwargs",
+    "gpu_lock": "name, src='gpu.yaml', urls=True, **kwargs",
     "gpu_release": "name, binary, **kwargs",
 }
 

@@ -10,8 +10,10 @@ from gpu_runfiles._formats.errors import exit_on_error
 # Each command imports its own code, since the others' dependencies are slow to load.
 def _lock(options: argparse.Namespace) -> None:
     from gpu_runfiles._lock.command import lock
+    from gpu_runfiles._lock.upgrade import Upgrade
 
-    lock(options.file, check=options.check, with_urls=not options.no_urls)
+    upgrade = Upgrade(options.upgrade, tuple(options.upgrade_package))
+    lock(options.file, check=options.check, with_urls=not options.no_urls, upgrade=upgrade)
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -52,7 +54,18 @@ def _parser() -> argparse.ArgumentParser:
     lock = commands.add_parser("lock", help="write gpu.lock.json beside gpu.yaml")
     lock.set_defaults(work=_lock)
     lock.add_argument("file", nargs="?", type=Path, default="gpu.yaml", help="default: gpu.yaml")
-    lock.add_argument("--check", action="store_true", help="only fail if the lock is out of date")
+    mode = lock.add_mutually_exclusive_group()
+    mode.add_argument("--check", action="store_true", help="only fail if the lock is out of date")
+    mode.add_argument(
+        "--upgrade", action="store_true", help="move all pins to the newest that gpu.yaml allows"
+    )
+    mode.add_argument(
+        "--upgrade-package",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="move this package's pin and keep the others; repeatable",
+    )
     lock.add_argument("--no-urls", action="store_true", help="leave addresses out of the lock")
 
     run = commands.add_parser("run", help="launch a command on unpacked SDKs")
@@ -83,6 +96,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main() -> None:
-    options = _parser().parse_args()
+def main(arguments: list[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
     exit_on_error(lambda: options.work(options))

@@ -5,6 +5,8 @@ import dataclasses
 import hashlib
 import json
 import os
+import re
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
@@ -15,6 +17,7 @@ FORMAT = 1
 NAME = "gpu.lock.json"
 #: The folder of a fetched SDK that has a `Record` of each archive.
 RECORDS = "/share/gpu_runfiles/"
+CONFLICT_MARKER = re.compile("^(<{7}|={7}|>{7})", re.MULTILINE)
 
 Json = dict[str, Any]
 
@@ -53,7 +56,13 @@ class Record(TypedDict):
 def read(file: Path) -> Json:
     """Returns the lock, or an empty one if there is none."""
     try:
-        lock: Json = json.loads(file.read_text("utf-8-sig"))
+        text = file.read_text("utf-8-sig")
+        if CONFLICT_MARKER.search(text):
+            raise UserError(
+                f"{file} has merge conflict markers. Merge gpu.yaml, take either side's lock whole"
+                f" (git checkout --theirs {shlex.quote(str(file))}), and run lock again."
+            )
+        lock: Json = json.loads(text)
         if lock["format"] > FORMAT:
             raise UserError(
                 f"{file} has format {lock['format']}, and this gpu_runfiles knows formats up to"
@@ -86,6 +95,12 @@ def archives_of(pins: Json) -> list[Archive]:
         Archive(**{**archive, "depends": tuple(archive.get("depends", ()))})
         for archive in pins["archives"]
     ]
+
+
+def archives_for(lock: Json, sdk: str, platform: str) -> dict[str, Archive]:
+    """Returns one platform's archives of an SDK by name, or none if the lock lacks either."""
+    record = lock["sdks"].get(sdk, {}).get("platforms", {}).get(platform, {})
+    return {each.name: each for pins in record.get("pins", ()) for each in archives_of(pins)}
 
 
 def make_pins(request: Json, archives: Iterable[Archive]) -> Json:

@@ -4,6 +4,7 @@ import dataclasses
 import errno
 import importlib
 import os
+import shlex
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,30 +17,42 @@ from gpu_runfiles._lock.addresses import without_conda_token, without_credential
 from gpu_runfiles._lock.gfx import Architectures
 from gpu_runfiles._lock.model import Platform, Request, Requirements, Sdk, Source
 from gpu_runfiles._lock.progress import say
+from gpu_runfiles._lock.upgrade import Upgrade, held_back, moves
 
 
-def lock(file: Path, *, check: bool, with_urls: bool) -> None:
+def lock(
+    file: Path, *, check: bool, with_urls: bool, upgrade: Upgrade | None = None, again: str = ""
+) -> None:
+    """`again` is the command that brings the lock up to date, if that isn't the command line."""
     try:
-        _Locker(file, check=check, with_urls=with_urls).run()
+        _Locker(file, check, with_urls, upgrade or Upgrade(), again).run()
     except UserError as error:
         raise UserError(without_credentials(str(error))) from None
 
 
 class _Locker:
-    def __init__(self, file: Path, *, check: bool, with_urls: bool) -> None:
+    def __init__(
+        self, file: Path, check: bool, with_urls: bool, upgrade: Upgrade, again: str
+    ) -> None:
         self._requirements = requirements.read(file)
-        self._file = file
         self._lock_file = file.with_name(lockfile.NAME)
         self._old = lockfile.read(self._lock_file)
         self._check = check
         self._with_urls = with_urls
+        self._upgrade = upgrade
+        self._again = again or _command_line(file, with_urls=with_urls)
 
     def run(self) -> None:
         _reject_ambiguous_mirrors(self._requirements, with_urls=self._with_urls)
+        self._upgrade.require_pinned(self._old)
         sdks = {sdk.name: self._sdk(sdk) for sdk in self._requirements.sdks}
         new = {"format": lockfile.FORMAT, "sdks": sdks}
         if new == self._old and self._lock_file.exists():
-            say(f"{self._lock_file} is up to date. For newer versions, delete it and lock again.")
+            if self._upgrade != Upgrade():
+                say(f"No pin moved. The versions in gpu.yaml bound what {self._lock_file} can get.")
+            else:
+                hint = "" if self._check else " For newer versions, add --upgrade."
+                say(f"{self._lock_file} is up to date.{hint}")
         elif self._check:
             raise self._out_of_date(
                 "its SDKs, platforms, sources or addresses differ, or it was edited"
@@ -47,14 +60,13 @@ class _Locker:
         else:
             lockfile.remove_drafts(self._lock_file)
             lockfile.write(self._lock_file, new)
+            for line in moves(self._old, new):
+                say(line)
             say(f"Wrote {self._lock_file}")
 
     def _out_of_date(self, reason: str) -> UserError:
         state = f"is out of date: {reason}" if self._lock_file.exists() else "doesn't exist"
-        flags = "" if self._with_urls else " --no-urls"
-        under_bazel = "BUILD_WORKING_DIRECTORY" in os.environ
-        command = "bazel run @gpu_runfiles//:cli --" if under_bazel else "gpu-runfiles"
-        return UserError(f"{self._lock_file} {state}. Run: {command} lock {self._file}{flags}")
+        return UserError(f"{self._lock_file} {state}. Run: {self._again}")
 
     def _sdk(self, sdk: Sdk) -> Json:
         platforms = {each.name: self._platform(sdk, each) for each in self._requirements.platforms}
@@ -77,26 +89,61 @@ class _Locker:
         return lockfile.make_platform(pins, libraries, self._old)
 
     def _pins(self, sdk: Sdk, request: Request) -> Json:
-        """Keeps a source's pins until it changes, so that one edit moves nothing else."""
+        """Keeps a source's pins until it changes or is upgraded, so that nothing else moves."""
         summary, platform = _summarise(request), request.platform.name
         for pins in lockfile.all_pins(self._old):
             if lockfile.answers(pins, summary):
-                archives = lockfile.archives_of(pins)
-                if self._with_urls and not self._check:
-                    archives = _with_addresses(archives, request)
-                return self._record(summary, archives)
+                return self._record(summary, self._kept(sdk, request, lockfile.archives_of(pins)))
         if self._check:
             raise self._out_of_date(f"it doesn't match {request.sources[0].where} for {platform}")
+        names = {source.name for source in request.sources}
+        old = lockfile.archives_for(self._old, sdk.name, platform).values()
+        held = self._upgrade.held(each for each in old if each.source in names)
+        return self._record(summary, self._resolved(sdk, request, held))
+
+    def _kept(self, sdk: Sdk, request: Request, old: list[Archive]) -> list[Archive]:
+        """Returns the pins of a source that hasn't changed."""
+        if self._with_urls and not self._check and not self._upgrade.everything:
+            old = _with_addresses(old, request)
+        if not any(map(self._upgrade.frees, old)):
+            return old
+        held = {each.name: each for each in self._upgrade.held(old)}
+        new = self._resolved(sdk, request, tuple(held.values()))
+        for each in new:
+            if (version := held.get(each.name, each).version) != each.version:
+                raise UserError(
+                    f"{request.sources[0].where}: the source no longer has {each.name} {version},"
+                    f" so that pin can't stay. Add --upgrade-package {each.name}, or use --upgrade."
+                )
+        return [held.get(each.name, each) for each in new]
+
+    def _resolved(self, sdk: Sdk, request: Request, held: tuple[Archive, ...]) -> list[Archive]:
         names = dict.fromkeys(source.name for source in request.sources)
-        say(f"{sdk.name}: resolving {', '.join(names)} for {platform}")
-        archives = _resolve(request)
+        say(f"{sdk.name}: resolving {', '.join(names)} for {request.platform.name}")
+        archives = newest = _resolve(request)
+        if held:
+            try:
+                archives = _resolve(dataclasses.replace(request, held=held))
+            except UserError as error:
+                raise UserError(
+                    f"{error}\nIt does resolve when the other pins may move too. Add"
+                    " --upgrade-package for each that has to, or use --upgrade."
+                ) from None
         say(f"  {len(archives)} archive{'' if len(archives) == 1 else 's'}")
-        return self._record(summary, archives)
+        for line in held_back(archives, newest, self._upgrade):
+            say(f"  {line}")
+        return archives
 
     def _record(self, summary: Json, archives: list[Archive]) -> Json:
         url = without_credentials if self._with_urls else lambda _: ""
         public = [dataclasses.replace(each, url=url(each.url)) for each in archives]
         return lockfile.make_pins(summary, public)
+
+
+def _command_line(file: Path, *, with_urls: bool) -> str:
+    under_bazel = "BUILD_WORKING_DIRECTORY" in os.environ
+    program = "bazel run @gpu_runfiles//:cli --" if under_bazel else "gpu-runfiles"
+    return f"{program} lock {shlex.quote(str(file))}{'' if with_urls else ' --no-urls'}"
 
 
 def _batches(sources: Sequence[Source]) -> list[tuple[Source, ...]]:

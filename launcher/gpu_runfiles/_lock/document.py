@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 
 from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._formats.lockfile import CONFLICT_MARKER
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000
@@ -97,7 +98,11 @@ def read(file: Path) -> Value:
     if len(content) > MAX_BYTES:
         raise UserError(f"{file} is over the limit of {MAX_BYTES // 1024} KiB. Is it a gpu.yaml?")
     try:
-        root = yaml.compose(_with_plain_spaces(content), yaml.BaseLoader)
+        text = _with_plain_spaces(content)
+        if marker := CONFLICT_MARKER.search(text):
+            line = text.count("\n", 0, marker.start()) + 1
+            raise UserError(f"{file}:{line}: it has merge conflict markers. Finish the merge.")
+        root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(file, error) from None
     except (yaml.YAMLError, UnicodeError) as error:

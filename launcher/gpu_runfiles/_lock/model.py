@@ -93,6 +93,8 @@ class Request:
     sources: tuple[Source, ...]
     platform: Platform
     gfx: Architectures
+    #: Earlier pins. A package among them that is still needed has to keep its version.
+    held: tuple[Archive, ...] = ()
 
 
 @dataclass(frozen=True)

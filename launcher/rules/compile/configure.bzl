@@ -5,12 +5,13 @@ load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//launcher/rules:collect.bzl", "sdks_aspect")
+load("//launcher/rules:files.bzl", "title")
 load("//launcher/rules:vendors.bzl", "LINKED")
 load(":hip_clang.bzl", "HIP_CLANG")
 load(":host.bzl", "cc_tools", "describe_host", "standard_in")
 load(":linking.bzl", "headers_of")
 load(":nvcc.bzl", "NVCC")
-load(":toolkit.bzl", "toolkit_aspect")
+load(":toolkit.bzl", "ToolkitInfo", "toolkit_aspect")
 
 visibility("//...")
 
@@ -35,6 +36,12 @@ ATTRIBUTES = {
     "_cc_toolchain": attr.label(default = "@rules_cc//cc:current_cc_toolchain"),
     "_script": attr.label(default = ":compile.sh", allow_single_file = True),
 }
+
+def toolkits(ctx):
+    """Returns the ToolkitInfo of `sdk` for the target platform, and that for the executor."""
+    if not ctx.attr.sdk:
+        fail("%s: it has no `sdk` in this configuration. Give its select() one, as with --@gpu_runfiles//:vendor=cuda, or skip the target with target_compatible_with." % title(ctx.label))
+    return ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo]
 
 def options(ctx, attribute):
     """Returns an attribute's flags, expanded and split as cc_library's are."""

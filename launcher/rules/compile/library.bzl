@@ -9,7 +9,7 @@ load("//launcher/rules:files.bzl", "title")
 load("//launcher/rules:providers.bzl", "LockedInfo", "ScansInfo")
 load("//launcher/rules:scan.bzl", "TOOL")
 load("//launcher/rules:vendors.bzl", "LINKED")
-load(":configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "HEADER_ENDINGS", "configure", "options")
+load(":configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "HEADER_ENDINGS", "configure", "options", "toolkits")
 load(":device.bzl", "compile_device_code")
 load(":host.bzl", "standard_in")
 load(":linking.bzl", "link_libraries", "linked_with")
@@ -89,13 +89,14 @@ def _library(ctx, label, sdk, tools, runtime_scans, more_deps = [], framework = 
     ]
 
 def _cc_library(ctx):
-    return _library(ctx, title(ctx.label), ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo], _runtime_scans(ctx.attr.sdk))
+    sdk, tools = toolkits(ctx)
+    return _library(ctx, title(ctx.label), sdk, tools, _runtime_scans(ctx.attr.sdk))
 
 def _extension_objects(ctx):
     name = ctx.label.name.removesuffix(OBJECTS)
     label = title(ctx.label).removesuffix(OBJECTS)
     if ctx.attr.sdk:
-        sdk, tools, runtime_scans = ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo], _runtime_scans(ctx.attr.sdk)
+        sdk, tools, runtime_scans = toolkits(ctx) + (_runtime_scans(ctx.attr.sdk),)
     else:
         sdk, tools, runtime_scans = sdk_in_wheels(ctx)
     if not sdk:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -19,7 +20,7 @@ from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock import web
 from gpu_runfiles._lock.document import suggest
-from gpu_runfiles._lock.model import Platform, Request, Source, select
+from gpu_runfiles._lock.model import Request, Source, select
 
 # The lock must not depend on the Python that writes it. SDK wheels are for any Python.
 _ASSUMED_PYTHON = "3.12"
@@ -28,9 +29,9 @@ _MAX_LISTING_BYTES = web.MIB
 
 
 def resolve(request: Request) -> list[Archive]:
-    (source,), platform = request.sources, request.platform
+    (source,) = request.sources
     wanted = [_requirement_name(package) for package in source.packages]
-    archives = [_archive(entry, source) for entry in _pip_report(source, platform)]
+    archives = [_archive(entry, source) for entry in _pip_report(request)]
     return select(
         archives, wanted, {canonicalize_name(name) for name in source.exclude}, request.gfx
     )
@@ -48,7 +49,8 @@ def _requirement_name(package: str) -> str:
     return canonicalize_name(requirement.name)
 
 
-def _pip_report(source: Source, platform: Platform) -> list[dict[str, Any]]:
+def _pip_report(request: Request) -> list[dict[str, Any]]:
+    (source,), platform = request.sources, request.platform
     series = ["manylinux1", "manylinux2010", "manylinux2014"]
     series += [*(f"manylinux_2_{minor}" for minor in range(5, 43)), "linux"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -67,6 +69,9 @@ def _pip_report(source: Source, platform: Platform) -> list[dict[str, Any]]:
         command += ["--disable-pip-version-check", "--retries=2", "--timeout=60", "--no-user"]
         command += [f"--target={scratch}", f"--python-version={_ASSUMED_PYTHON}"]
         command += [f"--platform={name}_{platform.machine}" for name in series]
+        constraints = Path(scratch, "constraints.txt")
+        constraints.write_text("".join(f"{pin.name}==={pin.version}\n" for pin in request.held))
+        command += [f"--constraint={constraints}"]
         result = subprocess.run(
             [*command, "--", *source.packages], env=environment, capture_output=True, text=True
         )

@@ -20,9 +20,8 @@ def resolve(request: Request) -> list[Archive]:
     for name, _, _ in requirements:
         if host.is_bound_to_host(name) or host.is_for_wsl(name):
             raise UserError(f"{name} has to match the machine, so no SDK can hold it. Remove it.")
-    catalog = Catalog(
-        sources, (package for source in sources for package in index.read(source, platform))
-    )
+    packages = [package for source in sources for package in index.read(source, platform)]
+    catalog = Catalog(sources, _at_held_versions(packages, request.held))
     for name, _, _ in requirements:
         if not catalog.versions(name):
             hint = suggest(name, catalog.names) or " Check its name, and `components`."
@@ -33,6 +32,15 @@ def resolve(request: Request) -> list[Archive]:
     for name, by in sorted(choice.absent.items()):
         say(f"  No source has {name}, which {by} needs. It is left to the host.")
     return [_archive(package, choice.depends[name]) for name, package in choice.packages.items()]
+
+
+def _at_held_versions(
+    packages: list[index.Package], held: tuple[Archive, ...]
+) -> list[index.Package]:
+    """A held version that has gone rules nothing out, or its package would be left to the host."""
+    offered = {(package.name, package.version) for package in packages}
+    versions = {each.name: each.version for each in held if (each.name, each.version) in offered}
+    return [each for each in packages if versions.get(each.name, each.version) == each.version]
 
 
 def _archive(package: index.Package, depends: list[str]) -> Archive:
