@@ -69,10 +69,10 @@ def wrap(wrapper_rule, attributes, gpus = 0):
     if type(gpus) != "int" or gpus < 0:
         fail("%s: gpus is %r. It takes a plain whole number, such as 1, and no select()." % (attributes["name"], gpus))
     if gpus:
-        attributes = attributes | {"gpus": gpus, "tags": _with_tag(attributes, "gpu")}
+        attributes = attributes | {"gpus": gpus, "tags": with_tag(attributes, "gpu")}
     wrapper_rule(**only_on_linux(attributes, _LINUX_UNLESS_SKIPPED if gpus else _LINUX))
 
-def _with_tag(attributes, tag):
+def with_tag(attributes, tag):
     return depset(list(attributes.get("tags") or []) + [tag]).to_list()
 
 def _for_locations(attributes):
@@ -101,7 +101,7 @@ def wrap_python(python_rule, wrapper_rule, name, attributes, sdks, allow_host, g
     """
     given = {key: value for key, value in attributes.items() if value != None}
     inner = {key: value for key, value in given.items() if key not in _WRAPPER_ONLY}
-    inner["tags"] = _with_tag(given, "manual")
+    inner["tags"] = with_tag(given, "manual")
     inner["deps"] = given.get("deps", []) + [Label(":_lib")]
     if "main" not in inner and "main_module" not in inner:
         inner["main"] = name + ".py"

@@ -117,6 +117,11 @@ def programs(workspace, tmp_path_factory):
         other_bzl=OTHER_RULES,
         main_py=MAIN,
     )
+    elsewhere = f"""
+    gpu_py_binary(name = "main", srcs = ["main.py"], deps = {wheel_repositories.deps(folders)})
+    gpu_release(name = "dist", binary = ":main")
+    """
+    workspace.package("elsewhere", elsewhere, main_py="")
     workspace.bazel("build", "//p:all")
 
 
@@ -134,6 +139,13 @@ def test_in_a_sandbox_and_in_a_release(workspace, tmp_path):
     assert (
         report(run([release.unpack(tmp_path, workspace.built("p/dist.tar")) / "files"])) == EXPECTED
     )
+
+
+def test_in_layers_that_another_packages_program_shares(workspace, tmp_path):
+    ours, theirs = (release.layers(workspace, f"//{name}:dist") for name in ("p", "elsewhere"))
+    assert report(run([release.unpack(tmp_path, *ours.values()) / "files"])) == EXPECTED
+    assert "joined_wheels" in ours
+    assert release.differing(ours, theirs) == {"program"}
 
 
 def test_programs_share_the_join_of_a_library(workspace):

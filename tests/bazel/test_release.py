@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pytest
 
 from support import release, wheel_repositories
 from support.bazel import MODULE, new_workspace
-from support.commands import refusal, run
+from support.commands import REPOSITORY, refusal, run
 from support.libraries import build_library, write_files
 from support.server import serve
 from support.vendor_sites import publish_deb, publish_redist
@@ -47,6 +48,16 @@ gpu_py_binary(
     deps = WHEELS,
 )
 gpu_release(name = "dist", binary = ":main")
+gpu_py_binary(
+    name = "second",
+    srcs = ["main.py"],
+    main = "main.py",
+    data = ["@cuda"],
+    sdks = [":wrapped_rocm"],
+    deps = WHEELS,
+)
+filegroup(name = "wrapped_rocm", srcs = ["@rocm"])
+gpu_release(name = "second_dist", binary = ":second")
 odd(name = "tree")
 link(name = "venv/site-packages/cutensor/to", to = "../../../tree")
 link(name = "static", to = "../docs/sdk/lib/libcurand_static.a")
@@ -98,14 +109,18 @@ def publish_sdks(site, scratch: Path) -> str:
         f"{ROCM}/lib/librocblas.so.4.3": library(scratch, "librocblas.so.4", "rocblas"),
         f"{ROCM}/lib/librocblas.so.4": "librocblas.so.4.3",
         f"{ROCM}/lib/librocblas.so": "librocblas.so.4",
-        f"{ROCM}/rocblas/lib/librocblas.so": "../../lib/librocblas.so",
         f"{ROCM}/lib/rocblas/library/TensileLibrary_lazy_gfx942.dat": b"wanted",
         f"{ROCM}/lib/rocblas/library/TensileLibrary_lazy_gfx90a.dat": b"other",
         f"{ROCM}/lib/cmake/rocblas/rocblas-config.cmake": b"build",
         f"{ROCM}/share/doc/rocblas/guide.txt": b"guide",
         f"{ROCM}/share/doc/rocblas/copyright": b"Files: *\nLicense: Expat\n",
     }
-    publish_deb(site.folder, "rocblas", "4.3-1", rocblas)
+    publish_deb(site.folder, "rocblas", "4.3-1", rocblas, "rocblas-dev, rocm-core")
+    # A link to another archive's file, and an archive with no library.
+    far = {f"{ROCM}/rocblas/lib/librocblas.so": "../../lib/librocblas.so"}
+    for name, files in (("rocblas-dev", far), ("rocm-core", {f"{ROCM}/.info/version": b"6.3.4"})):
+        terms = {f"{ROCM}/share/doc/{name}/copyright": b"Files: *\nLicense: Expat\n"}
+        publish_deb(site.folder, name, "4.3-1", files | terms)
     nvrtc = {
         "lib/libnvrtc.so.13": library(scratch, "libnvrtc.so.13", "nvrtc"),
         "lib/libnvrtc_static.a": b"static",
@@ -141,24 +156,29 @@ def write_wheels(folder: Path) -> list[Path]:
 
 
 @pytest.fixture(scope="module")
-def flags(workspace, tmp_path_factory):
+def sdks(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("site")) as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def flags(workspace, sdks, tmp_path_factory):
     """Writes the workspace, and gives the arguments that build all four files."""
     scratch = tmp_path_factory.mktemp("sdks")
     wheels = write_wheels(scratch)
-    with serve(scratch / "site") as site:
-        workspace.lock(publish_sdks(site, scratch))
-        sdks = (workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
-        wheel_repositories.declare(workspace, wheels, more=sdks)
-        tree = workspace.folder / "docs/sdk"
-        links = ["libcurand.so.10", "libcurand.so"]
-        build_library(tree / "lib/libcurand.so.10.4", "tree", soname=links[0], links=links)
-        write_files(tree, {"share/data": "data", "doc/guide.txt": "guide", "EULA.txt": "terms"})
-        write_files(tree, {"lib/libcurand_static.a": "static"})
-        workspace.package("docs", 'filegroup(name = "sdk", srcs = glob(["sdk/**"]))')
-        workspace.write({"odd.bzl": ODD_BZL, "p/naïve data.txt": "naïve", "p/README.md": "mine"})
-        build = f"WHEELS = {wheel_repositories.deps(wheels)}\n{BUILD}"
-        workspace.package("p", build, main_py=MAIN_PY, kept_a="mine too", loads=LOAD_ODD)
-        yield [release.hermetic_python(workspace), *(f"//p:{name}" for name in OUTPUTS)]
+    workspace.lock(publish_sdks(sdks, scratch))
+    module = (workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
+    wheel_repositories.declare(workspace, wheels, more=module)
+    tree = workspace.folder / "docs/sdk"
+    links = ["libcurand.so.10", "libcurand.so"]
+    build_library(tree / "lib/libcurand.so.10.4", "tree", soname=links[0], links=links)
+    write_files(tree, {"share/data": "data", "doc/guide.txt": "guide", "EULA.txt": "terms"})
+    write_files(tree, {"lib/libcurand_static.a": "static"})
+    workspace.package("docs", 'filegroup(name = "sdk", srcs = glob(["sdk/**"]))')
+    workspace.write({"odd.bzl": ODD_BZL, "p/naïve data.txt": "naïve", "p/README.md": "mine"})
+    build = f"WHEELS = {wheel_repositories.deps(wheels)}\n{BUILD}"
+    workspace.package("p", build, main_py=MAIN_PY, kept_a="mine too", loads=LOAD_ODD)
+    return [release.hermetic_python(workspace), *(f"//p:{name}" for name in OUTPUTS)]
 
 
 @pytest.fixture(scope="module")
@@ -285,13 +305,54 @@ def test_the_layers_add_up_to_the_whole(built, unpacked, tmp_path):
     run(["diff", "-r", "--no-dereference", "-x", "__pycache__", tmp_path, unpacked])
 
 
+@pytest.fixture(scope="module")
+def layers(workspace, flags, built, tmp_path_factory) -> dict[str, Path]:
+    folder = tmp_path_factory.mktemp("layers")
+    made = release.layers(workspace, "//p:dist", flags[0])
+    return {name: Path(shutil.copy(path, folder)) for name, path in made.items()}
+
+
+def test_each_archive_with_a_gpu_library_has_a_layer(layers, unpacked, root, tmp_path):
+    assert list(layers) == [
+        *("cuda.cuda_nvrtc", "rocm.rocblas", "rocm.rocblas-dev", "docs_sdk", "framework"),
+        *("runtime", "others", "program"),
+    ]
+    contents = {name: release.members(path) for name, path in layers.items()}
+    program = contents.pop("program")
+    assert {path.partition("/")[0] for each in contents.values() for path in each} == {
+        "gpu_runfiles.sdks"
+    }
+    stored = {Path(name).name for name, member in program.items() if not member.issym()}
+    assert not stored & {"cuda.h", "libcudart.so", "libcudart.so.13", "libnvrtc.so.13"}
+
+    release.unpack(tmp_path, *layers.values())
+    run(["diff", "-r", "-x", "__pycache__", "-x", "gpu_runfiles.sdks", tmp_path, unpacked])
+    far = one(tmp_path, "*/rocblas/lib/librocblas.so").resolve()
+    assert os.listdir(far.parent / "rocblas/library") == ["TensileLibrary_lazy_gfx942.dat"]
+    seen = json.loads(run([*release.inside(root, tmp_path), "linked", *LIBRARIES]).stdout)
+    assert {name: seen[name] for name in LIBRARIES} == LIBRARIES
+    assert all(path.startswith(f"{release.RELEASE}/gpu_runfiles.sdks/") for path in seen["mapped"])
+
+
+def test_two_programs_share_layers_however_they_reach_an_sdk(workspace, flags, layers):
+    second = release.layers(workspace, "//p:second_dist", flags[0])
+    assert release.differing(layers, second) == {"cuda.libcufft", "docs_sdk", "program"}
+
+
+def test_tars_stay_out_of_remote_caches(workspace, flags):
+    query = 'mnemonic("GpuRelease.*", //p:dist + //p:dist.layers)'
+    listed = json.loads(workspace.bazel("aquery", "--output=jsonproto", flags[0], query).stdout)
+    cached = [each for each in listed["actions"] if "no-remote-cache" not in json.dumps(each)]
+    assert [each["mnemonic"] for each in cached] == ["GpuReleaseSbom"]
+
+
 def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
     listed = release.components(built / "dist.cdx.json")
     assert {
         name: (each.get("version"), each["licenses"][0]["license"]["name"].rpartition("/")[2])
         for name, each in listed.items()
     } == {
-        "rocblas": ("4.3-1", "Expat"),
+        **dict.fromkeys(("rocblas", "rocblas-dev", "rocm-core"), ("4.3-1", "Expat")),
         "cuda_nvrtc": ("13.0.2", "CUDA Toolkit"),
         "runtime": ("1.0", "MIT"),
         "framework": ("1.0", "MIT"),
@@ -301,7 +362,7 @@ def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
     for name, each in listed.items():
         said = {one["name"].partition(":")[2]: one["value"] for one in each["properties"]}
         assert (unpacked / said["license-file"]).read_text()
-        is_locked = name in ("rocblas", "cuda_nvrtc")
+        is_locked = name.startswith(("roc", "cuda"))
         assert (each["hashes"][0]["content"] in lock) == is_locked == (said["hash-of"] == "archive")
 
     recipe = "find . ! -type d | cut -c3- | LC_ALL=C sort | xargs sha256sum | sha256sum"
@@ -310,14 +371,31 @@ def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
     assert by_hand.split()[0] == listed["runtime"]["hashes"][0]["content"]
 
 
-def test_editing_a_source_rebuilds_only_what_holds_it(workspace, built, flags):
+def test_editing_a_source_rebuilds_only_what_holds_it(workspace, built, layers, flags):
     workspace.write({"p/main.py": MAIN_PY + "# edited"})
     try:
-        ours = {name for name in workspace.actions_run(*flags) if name.startswith("Gpu")}
+        rerun = workspace.actions_run(*flags, "//p:dist.layers")
     finally:
         workspace.write({"p/main.py": MAIN_PY})
-    assert ours == {"GpuReleaseWhole", "GpuReleaseApp"}
+    ours = {name for name in rerun if name.startswith("Gpu")}
+    assert ours == {"GpuReleaseWhole", "GpuReleaseApp", "GpuReleaseProgram"}
     assert workspace.built("p/dist.sdk.tar").read_bytes() == (built / "dist.sdk.tar").read_bytes()
+
+
+def test_one_changed_pin_changes_its_layer_and_the_programs(
+    workspace, flags, layers, sdks, tmp_path
+):
+    lock = workspace.folder / "gpu.lock.json"
+    before = lock.read_text()
+    newer = {"lib/libnvrtc.so.13": library(tmp_path, "libnvrtc.so.13", "newer"), "share/new": b""}
+    publish_redist(sdks.folder, "13.0.2", "cuda_nvrtc", newer)
+    command = [sys.executable, "-m", "gpu_runfiles", "lock", "--upgrade-package=cuda_nvrtc"]
+    run(command, cwd=workspace.folder, env={"PYTHONPATH": REPOSITORY / "launcher"})
+    try:
+        after = release.layers(workspace, "//p:dist", flags[0])
+        assert release.differing(layers, after) - {"program"} == {"cuda.cuda_nvrtc"}
+    finally:
+        lock.write_text(before)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Stand-ins for what only a machine with a GPU has."""
 
+import json
 import re
 import shlex
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ _DRIVER = """
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifndef CAPABILITY
+#define CAPABILITY 89
+#endif
 int cuDriverGetVersion(int *version) { *version = VERSION; return 0; }
 int cuInit(unsigned flags) { INIT; }
 
@@ -46,7 +50,7 @@ int cuDeviceGetName(char *name, int size, int device) {
   return 0;
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-  *value = attribute == 75 ? 8 : 9;
+  *value = attribute == 75 ? CAPABILITY / 10 : CAPABILITY % 10;
   return attribute != 75 && attribute != 76;
 }
 """
@@ -58,6 +62,25 @@ def build_driver(
     """Builds a libcuda.so.1 for these many devices. `init` is the body of its cuInit."""
     flags = [f"-DVERSION={version}", f"-DINIT={init}", f"-DCOUNT={devices}", f"-DFIRST={first}"]
     return build_library(folder / "libcuda.so.1", "driver", code=_DRIVER, flags=flags)
+
+
+def build_compat_driver(folder: Path, release: str, *, init: int = 0, capability: int = 90) -> Path:
+    """Builds a forward-compatibility driver for the branch 535, on a machine with one GPU."""
+    note = json.dumps(json.dumps({"format": 1, "driver": [535, int(release[:3])]}))
+    code = f"{_DRIVER}const char note[] __attribute__((section(SECTION))) = {note};"
+    flags = ["-DVERSION=13020", f"-DINIT=return {init}", "-DCOUNT=1", "-DFIRST=10"]
+    flags += [f"-DCAPABILITY={capability}", '-DSECTION=".note.cuda.fwd_compatibility"']
+    path = folder / f"libcuda.so.{release}"
+    return build_library(path, "compat", soname="libcuda.so.1", code=code, flags=flags)
+
+
+def with_kernel_module(description: str | None) -> list[object]:
+    """Returns the words that go before a command for it to see this module loaded, or none."""
+    script = "mount -t tmpfs none /proc/driver"
+    if description:
+        line = shlex.quote(f"NVRM version: NVIDIA UNIX {description}  Sat Aug 19 01:15:15 UTC 2023")
+        script += f" && mkdir /proc/driver/nvidia && echo {line} >/proc/driver/nvidia/version"
+    return in_mount_namespace(script)
 
 
 def build_idle_driver(folder: Path) -> Path:

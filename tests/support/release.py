@@ -1,9 +1,11 @@
 """Builds releases with a hermetic Python, and runs them in a root that has almost nothing."""
 
+import filecmp
 import json
 import re
 import shutil
 import tarfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from cyclonedx.schema import SchemaVersion
@@ -64,6 +66,21 @@ def unpack(folder: Path, *tars: Path) -> Path:
     for tar in tars:
         run(["tar", "xf", tar, "-C", folder])
     return folder
+
+
+def layers(workspace: Workspace, label: str, *flags: str) -> dict[str, Path]:
+    """Builds a release's layers, and returns them in order, by name."""
+    workspace.bazel("build", *flags, f"{label}.layers")
+    listed = workspace.bazel("cquery", "--output=files", *flags, f"{label}.layers").stdout.split()
+    return {Path(path).stem: (workspace.folder / path).resolve() for path in listed}
+
+
+def differing(first: Mapping[str, Path], second: Mapping[str, Path]) -> set[str]:
+    """Returns the names of the layers that aren't in both, byte for byte."""
+    both = first.keys() & second.keys()
+    return {*first, *second} - {
+        name for name in both if filecmp.cmp(first[name], second[name], shallow=False)
+    }
 
 
 def members(tar: Path) -> dict[str, tarfile.TarInfo]:

@@ -149,6 +149,15 @@ def test_a_group_holds_what_its_library_opens(locker, redist):
     }
 
 
+@pytest.mark.parametrize("compat", ["cuda-compat-12-8", "cuda-compat", "cuda-compat-impl"])
+def test_each_cuda_group_holds_the_forward_compatibility_driver(locker, site, compat):
+    packages = ["libcurand-12-8", "rocblas", compat]
+    for name in packages:
+        publish_deb(site.folder, name, "1", {})
+    locker.lock({"kind": "apt", "url": site.url, "suite": "jammy", "packages": packages})
+    assert locker.libraries() == {"curand": [compat, "libcurand-12-8"], "rocblas": ["rocblas"]}
+
+
 def test_a_group_holds_dependencies_and_undeclared_libraries(locker, site):
     packages = {"rocblas": "data", "librocrand1": "", "libelf1": "zlib1g", "tool": ""}
     for name, depends in (packages | {"data": "", "zlib1g": ""}).items():

@@ -61,7 +61,7 @@ COMMANDS = {
     "bazelrc": "",
 }
 
-VARIABLES = {"COMMAND", "DEVICES", "MIRROR_", "TESTS_PER_DEVICE", "TRACE"}
+VARIABLES = {"COMMAND", "COMPAT", "DEVICES", "MIRROR_", "TESTS_PER_DEVICE", "TRACE"}
 
 MACROS = {
     "gpu_py_binary": "name, sdks=[], allow_host=[], **kwargs",

@@ -4,10 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-import runfiles
-
 from gpu_runfiles._commands import cli
 from gpu_runfiles._formats.errors import UserError, exit_on_error
+from gpu_runfiles._launch.locating import Runfiles
 from gpu_runfiles._lock.command import lock
 
 
@@ -24,6 +23,7 @@ def update(path: str, *, urls: bool, again: str, is_external: bool) -> None:
 
 
 def test(path: str, *, urls: bool, again: str, runfile: str) -> None:
+    location = os.environ.get("RUNFILES_MANIFEST_FILE") or os.environ["TEST_SRCDIR"]
     # From the root, messages name the files as the user knows them.
-    os.chdir(runfiles.Create().Rlocation(runfile, source_repo="").removesuffix(path))
+    os.chdir(Runfiles(location).locate(runfile).removesuffix(path))
     exit_on_error(lambda: lock(Path(path), check=True, with_urls=urls, again=again))

@@ -120,10 +120,10 @@ def answers(pins: Json, request: Json) -> bool:
     return bool(pins.get("digest") == _digest(request, pins["archives"]))
 
 
-def make_platform(pins: Sequence[Json], libraries: Json, old_lock: Json) -> Json:
-    """Keeps the old lock's groups for the same pins, so that no upgrade puts a lock out of date."""
+def make_platform(pins: Sequence[Json], libraries: Json, old_lock: Json, anew: bool) -> Json:
+    """Keeps the old lock's groups for the same pins, so that no release puts a lock out of date."""
     digests = [each["digest"] for each in pins]
-    for old in _all_platforms(old_lock):
+    for old in [] if anew else _all_platforms(old_lock):
         if old.get("digest") == _hash([digests, old.get("libraries")]):
             libraries = old["libraries"]
     return {"digest": _hash([digests, libraries]), "pins": pins, "libraries": libraries}

@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 STUBS = "/stubs/"
 #: The path of a licence text has one of these in it, in any letter case.
 NOTICE_WORDS = ("license", "licence", "copying", "copyright", "notice", "eula")
+#: Matches a driver's release, such as 575.57.08, and not the 1.1 of WSL's libcuda.so.1.1.
+DRIVER_RELEASE = r"\d{3,}(\.\d+)+"
 
 _SHARED_LIBRARY = re.compile(r"(.+?\.so)(\.\d.*)?")
 _STEM = re.compile(r"([^.]+)\.so(\..*)?")

@@ -44,6 +44,20 @@ class DriverSearch(TypedDict):
     variable: str
 
 
+class CompatDriver(TypedDict):
+    """A pinned forward-compatibility driver."""
+
+    vendor: str
+    #: Such as "575.57.08".
+    release: str
+    #: Those of the kernel modules that it works with.
+    branches: list[int]
+    #: The file that names the release of the loaded module.
+    kernel_release: str
+    #: The runfile for each name of its libraries.
+    libraries: dict[str, str]
+
+
 class Plan(TypedDict):
     #: Every runfile that the table mentions.
     libraries: list[str]
@@ -56,6 +70,7 @@ class Plan(TypedDict):
     drivers: dict[str, DriverSearch]
     #: Runfiles that are named like a driver's library, and must not be taken for the host's.
     vendored_drivers: list[str]
+    compat_drivers: list[CompatDriver]
 
 
 class Target(TypedDict):

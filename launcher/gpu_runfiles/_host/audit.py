@@ -14,7 +14,7 @@ class Audit:
 
     #: Those of the program's SDKs and wheels.
     vendored: list[Path] = field(default_factory=list)
-    #: The kernel driver's own libraries and network plugins, which are always the host's.
+    #: The driver's libraries, also forward-compatibility ones, and the host's network plugins.
     driver: list[Path] = field(default_factory=list)
     #: The host's, let in by `allow_host`.
     allowed: list[Path] = field(default_factory=list)
@@ -45,7 +45,7 @@ def audit_with(table_text: str) -> Audit:
     report = Audit()
     for path in _mapped_code():
         name = os.path.basename(path)
-        if path in vendored:
+        if path in vendored and not _vendors.is_driver(name):
             report.vendored.append(Path(path))
         elif _vendors.belongs_to_host(name):
             report.driver.append(Path(path))

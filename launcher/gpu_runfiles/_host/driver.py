@@ -1,4 +1,4 @@
-"""The one search for a kernel driver's libraries, which are always the host's."""
+"""The one search for a kernel driver's libraries on the host."""
 
 import os
 from collections.abc import Iterable, Mapping

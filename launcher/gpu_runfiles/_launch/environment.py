@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Fallback, Plan
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._host import cxx_runtime, driver, ld_so
+from gpu_runfiles._host import compat, cxx_runtime, driver, ld_so
 from gpu_runfiles._launch import exports, loader, static_tls
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
@@ -29,10 +29,17 @@ class ResolvedPlan:
         self.locate = locate
         #: The environment that the launcher got, and the target's `env`.
         self.inherited, self.own = inherited, own
+        environment = {**inherited, **own}
         #: The main library of each vendor's driver that this machine has.
-        self.drivers = driver.find(
-            plan["drivers"], {**inherited, **own}, map(self.describe, plan["vendored_drivers"])
+        self.host_drivers = driver.find(
+            plan["drivers"], environment, map(self.describe, plan["vendored_drivers"])
         )
+        #: The same for the drivers that the program gets.
+        self.drivers = dict(self.host_drivers)
+        self.compat = compat.choose(plan["compat_drivers"], self.host_drivers, environment)
+        if self.compat and (pinned := self.compat.driver):
+            main = plan["drivers"][pinned["vendor"]]["library"]
+            self.drivers[pinned["vendor"]] = self.describe(pinned["libraries"][main])
 
     def describe(self, runfile: str) -> str:
         """Returns a runfile's path, or its name if it is missing. A launch would say that."""
@@ -58,12 +65,22 @@ def build(resolved: ResolvedPlan, program: str) -> dict[str, str]:
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
         *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
         *_fallback_rows(plan["fallbacks"], environment),
-        *(("driver-folder", folder) for folder in driver_folders.values()),
+        *(("driver-folder", os.path.dirname(path)) for path in resolved.host_drivers.values()),
+        *_compat_rows(resolved),
     ]
     loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
     static_tls.reserve(environment, program)
     return environment
+
+
+def _compat_rows(resolved: ResolvedPlan) -> Iterator[Row]:
+    if resolved.compat and (pinned := resolved.compat.driver):
+        served = dict(pinned["libraries"])
+        # Some programs open the host's by its real path, and a process can't have two.
+        if hosts := resolved.host_drivers.get(pinned["vendor"]):
+            served[os.path.basename(os.path.realpath(hosts))] = served[os.path.basename(hosts)]
+        yield from (("serve", name, runfile) for name, runfile in served.items())
 
 
 def _fallback_rows(vendored: Sequence[Fallback], environment: Mapping[str, str]) -> Iterator[Row]:

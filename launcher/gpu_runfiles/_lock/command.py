@@ -86,7 +86,7 @@ class _Locker:
         gfx.require_packages(sdk.name, (archive.name for archive in archives))
         whole = [archive.name for source, archive in locked if source.kind == "archive"]
         libraries = groups.libraries(sdk.sources, archives, whole)
-        return lockfile.make_platform(pins, libraries, self._old)
+        return lockfile.make_platform(pins, libraries, self._old, self._upgrade.everything)
 
     def _pins(self, sdk: Sdk, request: Request) -> Json:
         """Keeps a source's pins until it changes or is upgraded, so that nothing else moves."""

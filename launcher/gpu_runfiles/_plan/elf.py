@@ -11,6 +11,7 @@ from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 
 from gpu_runfiles._plan import scan
 from gpu_runfiles._plan.scan import Elf, NotALibraryError
+from gpu_runfiles._vendors import DRIVERS
 
 
 def read(path: str) -> Elf:
@@ -38,8 +39,11 @@ def _describe(elf: ELFFile, size: int) -> Elf:
     tags = [vars(tag) for tag in dynamic[0].iter_tags()]
     defined: list[str] = []
     needed: list[str] = []
+    branches: list[int] = []
     for section in elf.iter_sections():
-        if isinstance(section, GNUVerDefSection):
+        if any(section.name == driver.compat.note for driver in DRIVERS.values()):
+            branches = _kernel_branches(section.data())
+        elif isinstance(section, GNUVerDefSection):
             defined += [next(names).name for _, names in section.iter_versions()]
         elif isinstance(section, GNUVerNeedSection):
             needed += [entry.name for _, entries in section.iter_versions() for entry in entries]
@@ -49,4 +53,11 @@ def _describe(elf: ELFFile, size: int) -> Elf:
         needed=tuple(tag["needed"] for tag in tags if "needed" in tag),
         defined_versions=tuple(defined),
         needed_versions=tuple(needed),
+        kernel_branches=tuple(branches),
     )
+
+
+def _kernel_branches(note: bytes) -> list[int]:
+    """The note is JSON, of which one key matters."""
+    listed = re.search(rb'"driver"\s*:\s*\[([\d,\s]*)\]', note)
+    return [int(number) for number in re.findall(rb"\d+", listed[1])] if listed else []

@@ -11,7 +11,7 @@ from gpu_runfiles._formats.lockfile import RECORDS
 from gpu_runfiles._formats.names import CXX_RUNTIME
 from gpu_runfiles._formats.plan import Inventory, MissingWheels, Plan, RuntimeLibrary
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._plan import audience, damage, exports, needs, wheels
+from gpu_runfiles._plan import audience, compat, damage, exports, needs, wheels
 from gpu_runfiles._plan.libraries import Audience, Library, choose, find, reject_rival_copies
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._plan.survey import survey
@@ -69,7 +69,9 @@ def make_plan(
     missing_wheels = wheels.missing(trees, served, scan, under_bazel=under_bazel)
 
     scopes = {tree.scope: str(number) for number, tree in enumerate(trees)}
-    drivers = [name for tree in trees for name in tree.files if _is_driver(name)]
+    drivers = {
+        name: path for tree in trees for name, path in tree.files.items() if _is_driver(name)
+    }
     private = [
         one
         for one in libraries
@@ -106,7 +108,8 @@ def make_plan(
             for one in fallbacks
         ],
         "drivers": driver_searches(),
-        "vendored_drivers": drivers,
+        "vendored_drivers": list(drivers),
+        "compat_drivers": list(compat.find(drivers, scan)),
     }
     inventory = survey(trees, scan, libraries, served, skipped, damaged, allow_host, missing_wheels)
     return Planned(

@@ -28,6 +28,8 @@ class Elf(NamedTuple):
     needed: Sequence[str]
     defined_versions: Sequence[str]
     needed_versions: Sequence[str]
+    #: For a forward-compatibility driver, the branches of the kernel modules that it works with.
+    kernel_branches: Sequence[int] = ()
 
     @property
     def needed_glibc(self) -> list[int]:

@@ -35,7 +35,7 @@ def folders_of(names: Iterable[str]) -> set[str]:
 def write(output: str, members: Mapping[str, Member]) -> None:
     """A file with the content of an earlier one is stored as a hard link to it."""
     paths = {member for member in members.values() if isinstance(member, str)}
-    sizes, contents = _identify(paths)
+    sizes, contents = identify(paths)
     stored: dict[object, str] = {}
     # Unbuffered, since the kernel copies the contents.
     with open(output, "wb", buffering=0) as file:
@@ -59,7 +59,7 @@ def write(output: str, members: Mapping[str, Member]) -> None:
         _flush(pending, file.fileno())
 
 
-def _identify(paths: Iterable[str]) -> tuple[dict[str, int], dict[str, object]]:
+def identify(paths: Iterable[str]) -> tuple[dict[str, int], dict[str, object]]:
     """Returns each file's size, and a key that is equal for equal contents. It reads little."""
     sizes: dict[str, int] = {}
     inodes: dict[tuple[int, int], str] = {}

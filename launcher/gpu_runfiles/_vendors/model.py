@@ -64,6 +64,24 @@ class Compiler:
 
 
 @dataclass(frozen=True)
+class ForwardCompatibility:
+    """A newer user-space driver, made to run on some older kernel modules."""
+
+    #: Matches the names of its packages.
+    packages: str
+    #: The ELF note of its main library that lists those modules' branches.
+    note: str
+    #: A file whose first line has the release of the loaded module.
+    kernel_release: str
+    #: The libraries that have to come with it, each with the first branch that has it.
+    companions: Mapping[str, int]
+    #: Those of the driver's libraries that stay the host's, whatever lies beside it.
+    hosts: Family
+    #: From each of these branches on, the least architecture that it serves.
+    least_architectures: Mapping[int, int]
+
+
+@dataclass(frozen=True)
 class Driver:
     """The user-space half of a kernel driver, whose libraries lie together in one folder."""
 
@@ -79,6 +97,7 @@ class Driver:
     tool: str
     #: For each major version of the SDK, the oldest series of drivers that runs it.
     least_series: Mapping[int, int]
+    compat: ForwardCompatibility
 
 
 class DeviceInfo(NamedTuple):

@@ -9,6 +9,7 @@ from gpu_runfiles._commands.doctor.program import Program
 from gpu_runfiles._commands.doctor.report import Finding
 from gpu_runfiles._formats.plan import KnownLibrary
 from gpu_runfiles._host import ld_so
+from gpu_runfiles._host.compat import VARIABLE
 
 
 def findings(program: Program) -> Iterator[Finding]:
@@ -124,14 +125,28 @@ def _skipped(program: Program) -> Iterator[Finding]:
 
 
 def _vendored_drivers(program: Program) -> Iterator[Finding]:
+    plan = program.resolved.plan
+    compatible = {
+        os.path.dirname(runfile)
+        for driver in plan["compat_drivers"]
+        for runfile in driver["libraries"].values()
+    }
     folders = defaultdict(list)
-    for runfile in sorted(program.resolved.plan["vendored_drivers"]):
-        folder, name = os.path.split(program.path(runfile))
-        folders[folder].append(name)
-    for folder, names in folders.items():
+    for runfile in sorted(plan["vendored_drivers"]):
+        folders[os.path.dirname(runfile)].append(runfile)
+    for folder, runfiles in folders.items():
+        remedy = "Leave that package out. Where it suits the kernel, install it on the host."
+        if folder in compatible:
+            if program.resolved.compat:
+                continue
+            remedy = (
+                f"It is for forward compatibility. To use it where it can be, set {VARIABLE}=1."
+            )
         yield Finding(
             "note",
             "vendored-driver",
-            f"Ignored, since a driver has to match the kernel: {', '.join(names)} in {folder}.",
-            "Leave that package out. Where it suits the kernel, install it on the host.",
+            "Ignored, since a driver has to match the kernel:"
+            f" {', '.join(map(os.path.basename, runfiles))} in"
+            f" {os.path.dirname(program.path(runfiles[0]))}.",
+            remedy,
         )

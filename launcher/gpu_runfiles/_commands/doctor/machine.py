@@ -4,9 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from gpu_runfiles._commands.doctor import compat
 from gpu_runfiles._commands.doctor.program import Program
 from gpu_runfiles._commands.doctor.report import DeviceRow, Driver, Finding
 from gpu_runfiles._host import devices
+from gpu_runfiles._host.compat import VARIABLE
 from gpu_runfiles._vendors import VENDORS
 from gpu_runfiles._vendors.model import Vendor
 
@@ -15,7 +17,7 @@ def examine(
     program: Program, environment: Mapping[str, str]
 ) -> tuple[Driver | None, list[DeviceRow], list[Finding]]:
     drivers = program.resolved.drivers
-    driver, rows, findings = None, [], []
+    driver, rows, findings = None, [], [*compat.of_choice(program)]
     for vendor in VENDORS:
         listing = devices.find(vendor, drivers, environment)
         for at, (name, one) in enumerate(listing.visible.items()):
@@ -45,9 +47,12 @@ def _of_driver(program: Program, vendor: Vendor, listing: devices.Listing) -> It
                 "driver-too-old",
                 f"{library['soname']} of {library['origin']} is for {vendor.name} {major}, and the"
                 f" driver supports {vendor.name} {listing.version}.",
-                f"Install {wanted}, or pin {vendor.name} {supported}.",
+                f"Install {wanted}, or pin {vendor.name} {supported}. On a data-centre GPU,"
+                f" a pinned forward-compatibility driver and {VARIABLE}=1 may do instead.",
             )
-    if listing.problem:
+    if program.compat_driver:
+        yield from compat.of_driver(program.compat_driver, listing)
+    elif listing.problem:
         yield Finding(
             "warning",
             "driver-unusable",

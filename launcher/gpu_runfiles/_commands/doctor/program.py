@@ -12,6 +12,7 @@ class Program:
         self.path = resolved.describe
         #: What the program would start with if there were no launcher.
         self.environment = {**resolved.inherited, **resolved.own}
+        self.compat_driver = resolved.compat.driver if resolved.compat else None
         self.libraries = sorted(inventory["libraries"], key=lambda one: one["soname"].lower())
         self.gpu = [library for library in self.libraries if library["is_gpu"]]
         self.served = [library for library in self.gpu if library["served_as"]]

@@ -1,7 +1,7 @@
 """NVIDIA's driver, and the devices that it lists."""
 
 from gpu_runfiles._formats.names import Family
-from gpu_runfiles._vendors.model import Devices, Driver
+from gpu_runfiles._vendors.model import Devices, Driver, ForwardCompatibility
 
 # The version is answered first, since cuInit is the call that may hang.
 _QUERY = """
@@ -48,6 +48,15 @@ DRIVER = Driver(
     query=_QUERY,
     tool="nvidia-smi",
     least_series={11: 450, 12: 525, 13: 580},
+    compat=ForwardCompatibility(
+        packages=r"cuda[-_]compat(-impl|(-\d+)*)",
+        note=".note.cuda.fwd_compatibility",
+        kernel_release="/proc/driver/nvidia/version",
+        companions={"libnvidia-ptxjitcompiler": 0, "libnvidia-nvvm": 495, "libnvidia-gpucomp": 575},
+        hosts=Family("libnvidia-ml"),
+        # cuInit can still succeed on Maxwell, Pascal and Volta.
+        least_architectures={590: 75},
+    ),
 )
 
 DEVICES = Devices(

@@ -1,28 +1,41 @@
-"""Packs a launched program with its runfiles."""
+"""Lists what a release of a launched program holds, and what each file is part of."""
 
-load(":files.bzl", "LINKED_NAMES", "runfile_name")
-load(":names.bzl", "is_gpu_library", "is_in_vendor_folder", "is_shared_library")
-load(":providers.bzl", "LaunchedInfo")
-load(":scan.bzl", "TOOL")
-load(":vendors.bzl", "RECORDS", "WHEEL_WORDS")
-load(":wheel_root.bzl", WHEEL_ROOT = "FOLDER")
+load("//launcher/rules:files.bzl", "LINKED_NAMES", "runfile_name")
+load("//launcher/rules:names.bzl", "is_gpu_library", "is_in_vendor_folder", "is_shared_library")
+load("//launcher/rules:providers.bzl", "LaunchedInfo", "LockedInfo")
+load("//launcher/rules:scan.bzl", "TOOL")
+load("//launcher/rules:vendors.bzl", "RECORDS", "WHEEL_WORDS")
+load("//launcher/rules:wheel_root.bzl", WHEEL_ROOT = "FOLDER")
 
 visibility("//...")
 
 _SITE = "/site-packages/"
 
-_LinksInfo = provider(doc = "The files that were declared as links. Bazel 7's files don't say so themselves.", fields = ["files"])
+_OriginsInfo = provider(
+    doc = "What a program's runfiles don't say themselves.",
+    fields = {
+        "links": "depset of the files that were declared as links, for Bazel 7.",
+        "packages": "depset of each locked archive's name with its files.",
+    },
+)
 
-_RUNFILES_COME_FROM = ["binary", "data", "deps", "srcs"]
+_RUNFILES_COME_FROM = ["binary", "data", "deps", "group", "sdk", "sdks", "srcs"]
 
-def _links_aspect(target, ctx):
-    own = [action.outputs for action in target.actions if action.mnemonic == "UnresolvedSymlink"]
+def _origins_aspect(target, ctx):
+    links = [action.outputs for action in target.actions if action.mnemonic == "UnresolvedSymlink"]
     values = [getattr(ctx.rule.attr, name, []) for name in _RUNFILES_COME_FROM]
     targets = [each for value in values for each in (value if type(value) == "list" else [value])]
-    inherited = [each[_LinksInfo].files for each in targets if type(each) == "Target" and _LinksInfo in each]
-    return [_LinksInfo(files = depset(transitive = own + inherited))]
+    inherited = [each[_OriginsInfo] for each in targets if type(each) == "Target" and _OriginsInfo in each]
+    return [_OriginsInfo(
+        links = depset(transitive = links + [each.links for each in inherited]),
+        packages = depset(target[LockedInfo].packages.items() if LockedInfo in target else [], transitive = [each.packages for each in inherited]),
+    )]
 
-_links_of = aspect(implementation = _links_aspect, attr_aspects = _RUNFILES_COME_FROM)
+_origins = aspect(implementation = _origins_aspect, attr_aspects = _RUNFILES_COME_FROM)
+
+ATTRIBUTES = TOOL | {
+    "binary": attr.label(allow_files = True, mandatory = True, aspects = [_origins]),
+}
 
 def _runfiles(ctx, program):
     """Returns each name in the runfiles directory with its file. One name may occur twice."""
@@ -38,10 +51,13 @@ def _runfiles(ctx, program):
 def _from_main(ctx, path):
     return path.removeprefix("../") if path.startswith("../") else ctx.workspace_name + "/" + path
 
+def is_named_for_gpus(path):
+    """Whether a wheel's file is a GPU library, or one named after CUDA or ROCm, as torch's is."""
+    return is_shared_library(path) and (is_gpu_library(path.rpartition("/")[2]) or any([word in path for word in WHEEL_WORDS]))
+
 def _marks_a_gpu_wheel(path):
     """The layers' inputs are chosen before any file is read, so a GPU wheel is known by names."""
-    is_gpu = is_shared_library(path) and (is_gpu_library(path.rpartition("/")[2]) or any([word in path for word in WHEEL_WORDS]))
-    return is_gpu or is_in_vendor_folder(path)
+    return is_named_for_gpus(path) or is_in_vendor_folder(path)
 
 def _sdk_owners(runfiles, sdks):
     """Returns, for each name that belongs in the SDK layer, what it is part of."""
@@ -67,8 +83,8 @@ def _sdk_owners(runfiles, sdks):
             owners[name] = ("other names", "")
     return owners
 
-def _layer(ctx, name, runfiles, owners, links, **more):
-    """Writes a layer's listing. It returns that with the files that it names."""
+def _listing(ctx, name, runfiles, owners, links, **more):
+    """Writes a listing. It returns that with the files that it names."""
     listing = ctx.actions.declare_file("%s.%s.json" % (ctx.label.name, name))
     ctx.actions.write(listing, json.encode(more | {
         "files": [
@@ -78,32 +94,31 @@ def _layer(ctx, name, runfiles, owners, links, **more):
     }))
     return struct(listing = listing, files = depset([listing] + [file for _, file in runfiles]))
 
-def _pack(ctx, command, output, layers):
-    ctx.actions.run(
-        executable = ctx.executable._tool,
-        arguments = [ctx.actions.args().add(command).add(output).add_all([layer.listing for layer in layers])],
-        inputs = depset(transitive = [layer.files for layer in layers]),
-        outputs = [output],
-        mnemonic = "GpuRelease" + command.capitalize(),
-        progress_message = "Writing %{output}",
-        use_default_shell_env = True,
-    )
+def contents(ctx):
+    """Lists the runfiles of the rule's `binary`.
 
-def _release(ctx):
+    Args:
+      ctx: The context of a rule with ATTRIBUTES.
+
+    Returns:
+      The listings `sdk` and `app`; the SDKs' `runfiles`, each a name and a file; the `owners` of
+      those names; and the locked `packages`.
+    """
     binary = ctx.attr.binary
     if LaunchedInfo not in binary:
         fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. Make it one, or wrap it in gpu_binary." % binary.label)
     program = binary[DefaultInfo]
     executable = program.files_to_run.executable
     runfiles = _runfiles(ctx, program)
-    declared = {file: None for file in binary[_LinksInfo].files.to_list()}
+    declared = {file: None for file in binary[_OriginsInfo].links.to_list()}
     links = {file: None for _, file in runfiles if getattr(file, "is_symlink", file in declared)}
 
     # A virtual environment's links have a wheel's names, and are the program's own.
     owners = _sdk_owners([each for each in runfiles if each[1] not in links], [scan for scan in binary[LaunchedInfo].scans.own.to_list() if scan.sdk])
-    sdk = _layer(ctx, "sdk", [each for each in runfiles if each[0] in owners], owners, links, program = executable.basename)
+    owned = [each for each in runfiles if each[0] in owners]
+    sdk = _listing(ctx, "sdk", owned, owners, links, program = executable.basename)
     aliases = {name: name.partition(LINKED_NAMES)[2] for name, _ in runfiles if name.partition(LINKED_NAMES)[2] in owners}
-    app = _layer(
+    app = _listing(
         ctx,
         "app",
         [each for each in runfiles if each[0] not in owners and each[0] not in aliases],
@@ -115,19 +130,26 @@ def _release(ctx):
         beneath = owners.keys(),
         aliases = aliases,
     )
-    _pack(ctx, "whole", ctx.outputs.whole, [sdk, app])
-    _pack(ctx, "sdk", ctx.outputs.sdk_layer, [sdk])
-    _pack(ctx, "app", ctx.outputs.app_layer, [app])
-    _pack(ctx, "sbom", ctx.outputs.sbom, [sdk])
-    return [DefaultInfo(files = depset([ctx.outputs.whole, ctx.outputs.sbom]))]
+    return struct(sdk = sdk, app = app, runfiles = owned, owners = owners, packages = binary[_OriginsInfo].packages)
 
-gpu_release = rule(
-    implementation = _release,
-    attrs = TOOL | {
-        "app_layer": attr.output(mandatory = True),
-        "sbom": attr.output(mandatory = True),
-        "binary": attr.label(allow_files = True, mandatory = True, aspects = [_links_of]),
-        "sdk_layer": attr.output(mandatory = True),
-        "whole": attr.output(mandatory = True),
-    },
-)
+def pack(ctx, command, output, listings, more_outputs = []):
+    """Runs a command of gpu_runfiles/_release/action.py.
+
+    Args:
+      ctx: The context of a rule with ATTRIBUTES.
+      command: Its name.
+      output: What it writes.
+      listings: What it reads, each a `listing` with the `files` that it names.
+      more_outputs: What else it writes.
+    """
+    ctx.actions.run(
+        executable = ctx.executable._tool,
+        arguments = [ctx.actions.args().add(command).add(output).add_all([each.listing for each in listings])],
+        inputs = depset(transitive = [each.files for each in listings]),
+        outputs = [output] + more_outputs,
+        # Moving gigabytes to a cache and back takes longer than packing them again.
+        execution_requirements = {"no-remote-cache": "1"} if output.extension == "tar" else {},
+        mnemonic = "GpuRelease" + command.capitalize(),
+        progress_message = "Writing %{output}",
+        use_default_shell_env = True,
+    )
