@@ -83,26 +83,31 @@ def check(result, *under: object) -> None:
 
 # Each case writes and unpacks gigabytes, so only the default mode has both frameworks.
 @pytest.mark.parametrize(
-    ("mode", "name"),
+    ("mode", "name", "form"),
     [
-        ("system_python", "torch"),
-        ("system_python", "jax"),
-        ("script", "jax"),
-        ("venv", "torch"),
-        ("precompiled", "jax"),
+        ("system_python", "torch", "tar"),
+        ("system_python", "jax", "layers"),
+        ("script", "jax", "tar"),
+        ("venv", "torch", "tar"),
+        ("venv", "torch", "layers"),
+        ("precompiled", "jax", "tar"),
     ],
 )
-def test_run_test_and_release(stack, tmp_path, mode, name):
+def test_run_test_and_release(stack, tmp_path, mode, name, form):
     flags, package = MODES[mode], f"//with_{name}"
     result = stack.bazel("run", *flags, f"{package}:main")
     assert "WARNING: //" not in result.stderr
     check(result, *fetched(stack))
     check(stack.bazel("test", "--test_output=all", *flags, f"{package}:test"), *fetched(stack))
 
-    stack.bazel("build", *flags, f"{package}:dist.tar")
-    tar = stack.built(f"with_{name}/dist.tar")
-    unpacked = release.unpack(tmp_path / "release", tar)
-    tar.unlink()
+    if form == "layers":
+        tars = list(release.layers(stack, f"{package}:dist", *flags).values())
+    else:
+        stack.bazel("build", *flags, f"{package}:dist.tar")
+        tars = [stack.built(f"with_{name}/dist.tar")]
+    unpacked = release.unpack(tmp_path / "release", *tars)
+    for tar in tars:
+        tar.unlink()
     try:
         # Nothing of the build is in this root. rules_python's script can't take a path with spaces.
         at = "/mnt" if mode in ("script", "venv") else release.RELEASE

@@ -12,7 +12,7 @@ from support import cuda_sdk, manual, wheel_repositories
 from support.bazel import BAZEL, MODULE, Workspace
 from support.commands import run
 from support.frameworks import REQUIREMENTS
-from support.libraries import write_files
+from support.libraries import build_library, write_files
 from support.probe import launcher
 from toolbox import conda
 
@@ -126,8 +126,11 @@ def driver(tmp_path_factory) -> Path:
         for page in manual.WALKTHROUGHS
     ],
 )
-def test_a_page_works_as_written(reader, page, driver):
-    if page == "docs/tests.md":
+def test_a_page_works_as_written(reader, page, driver, tmp_path):
+    if page == "docs/old-drivers.md":
+        build_library(tmp_path / "libcuda.so.535.104.05", "host", links=["libcuda.so.1"])
+        reader.follow(page, LD_LIBRARY_PATH=tmp_path)
+    elif page == "docs/tests.md":
         wheels = wheel_repositories.unpacked(f"pytest=={pytest.__version__}")
         reader.follow(page, {"pytest": wheels}, LD_LIBRARY_PATH=driver)
     elif page == "docs/frameworks.md":

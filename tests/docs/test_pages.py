@@ -20,7 +20,10 @@ def test_every_block_is_run_or_has_a_reason():
     assert {block.excuse for block in others} == set(manual.NOT_RUN)
 
 
-@pytest.mark.parametrize("block", [each for each in BLOCKS if each.language == "yaml"], ids=str)
+WHOLE_YAML = [one for one in BLOCKS if one.language == "yaml" and ", continued" not in one.text]
+
+
+@pytest.mark.parametrize("block", WHOLE_YAML, ids=str)
 def test_a_gpu_yaml_parses(block, tmp_path):
     (tmp_path / "gpu.yaml").write_text(block.text)
     assert requirements.read(tmp_path / "gpu.yaml").sdks

@@ -35,6 +35,8 @@ NOT_RUN = {
 WALKTHROUGHS = {
     "README.md": None,
     "docs/releases.md": "README.md",
+    "docs/upgrading.md": "README.md",
+    "docs/old-drivers.md": "README.md",
     "docs/cuda.md": "README.md",
     "docs/kernels.md": "README.md",
     "docs/tests.md": "docs/cuda.md",

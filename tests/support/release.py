@@ -94,7 +94,7 @@ def components(bill: Path) -> dict[str, dict]:
     return {each["name"]: each for each in json.loads(bill.read_text())["components"]}
 
 
-def bare_root(root: Path) -> Path:
+def bare_root(root: Path, decoys: str = _DECOYS) -> Path:
     """Makes a root with a shell, the C and C++ runtimes, decoy SDKs, and a driver as GKE has it."""
     commands = [shutil.which(name, path="/usr/bin:/bin") for name in _COMMANDS]
     linked = re.findall(r"(/\S+) \(0x", run(["ldd", *commands]).stdout)
@@ -107,7 +107,7 @@ def bare_root(root: Path) -> Path:
     (root / "bin").symlink_to("usr/bin")
     for path in commands:
         shutil.copy(path, root / "usr/bin")
-    for name in _DECOYS.split():
+    for name in decoys.split():
         links = [name.partition(".so")[0] + ".so"]
         build_library(root / str(folder)[1:] / name, "decoy", links=links)
     build_driver(root / DRIVER[1:], devices=0)
