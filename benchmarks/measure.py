@@ -31,13 +31,13 @@ def take_turns(subjects: Mapping[str, Callable[[], float]], rounds: int) -> dict
     return results
 
 
-def report(title: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+def report(title: str, ours: Sequence[float], theirs: Sequence[float], unit: str = "s") -> None:
     """Prints the median of the rounds' ratios."""
     ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
     low, middle, high = statistics.quantiles(ratios, method="inclusive")
     print(
         f"{title}: {middle:.2f} (quartiles {low:.2f} to {high:.2f} in {len(ratios)} rounds;"
-        f" {statistics.median(ours):.3g} s against {statistics.median(theirs):.3g} s)",
+        f" {statistics.median(ours):.3g} {unit} against {statistics.median(theirs):.3g} {unit})",
         flush=True,
     )
 

@@ -38,7 +38,7 @@ toolchain(name = "conda", toolchain = ":pair",
 _COMMANDS = ("sh", "bash", "env", "grep", "readlink", "dirname", "basename")
 _LIBRARIES = """
     libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 libresolv.so.2 librt.so.1 libutil.so.1
-    libgcc_s.so.1 libstdc++.so.6
+    libgcc_s.so.1 libstdc++.so.6 libz.so.1
 """
 _DECOYS = """
     libcudart.so.13 libnvrtc.so.13 libnvrtc-builtins.so.13.0 libcurand.so.10 libcublas.so.13

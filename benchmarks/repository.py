@@ -1,0 +1,138 @@
+"""What a large repository feels: analysis, a cold build, a sandboxed test and a rerun."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.measure import TORCH, report, seconds, take_turns
+from support import release, wheel_repositories
+from support.bazel import MODULE, Workspace, new_workspace
+
+GPU_YAML = """
+sdks:
+  cuda:
+    sources:
+      - kind: pypi
+        packages: ["cuda-toolkit[cublas,cudart,curand,nvcc,nvrtc]==13.0.3"]
+"""
+
+# The least that any rule must do to start a py_test by a launcher: Bazel's floor.
+FLOOR = """
+load("@rules_python//python:defs.bzl", "py_test")
+
+def _forward(ctx):
+    stub, test = ctx.actions.declare_file(ctx.label.name), ctx.executable.test
+    ctx.actions.write(stub, "#!/bin/sh\\nexec " + test.short_path, is_executable = True)
+    return [DefaultInfo(executable = stub, runfiles = ctx.attr.test[DefaultInfo].default_runfiles)]
+
+forward_test = rule(_forward, test = True,
+                    attrs = {"test": attr.label(executable = True, cfg = "target")})
+
+def floor_test(name, **kwargs):
+    py_test(name = name + "_inner", main = name + ".py", tags = ["manual"], **kwargs)
+    forward_test(name = name, test = name + "_inner")
+"""
+
+RULES = {"ours": "gpu_py_test", "plain": "py_test", "floor": "floor_test"}
+TESTS_PER_PACKAGE = 10
+
+
+class Repository:
+    """Has the same tests under each of the rules."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._edits = itertools.count()
+        wheels = wheel_repositories.unpacked(TORCH[0]).values()
+        workspace.lock(GPU_YAML)
+        sdks = (workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
+        wheel_repositories.declare(workspace, wheels, more=sdks)
+        self._flags = [release.hermetic_python(workspace), "--test_output=errors"]
+        torch = f'py_library(name = "torch", deps = {wheel_repositories.deps(wheels)})'
+        workspace.package("shared", torch, floor_bzl=FLOOR)
+        for name, rule in RULES.items():
+            for number in range(2000 // TESTS_PER_PACKAGE):
+                size = "200" if number < 200 // TESTS_PER_PACKAGE else "more"
+                self._package(f"{name}/{size}/{number}", rule, 'deps = [":lib"]')
+            sdk = f"{'sdks' if name == 'ours' else 'data'} = ['@cuda']"
+            self._package(f"on_cuda/{name}", rule, sdk)
+
+    def _package(self, name: str, rule: str, needs: str) -> None:
+        tests = [f"t{number}" for number in range(TESTS_PER_PACKAGE)]
+        build = 'py_library(name = "lib", srcs = ["lib.py"], deps = ["//shared:torch"])\n'
+        build += "".join(f'{rule}(name = "{t}", srcs = ["{t}.py"], {needs})\n' for t in tests)
+        loads = 'load("//shared:floor.bzl", "floor_test")\n'
+        sources = {f"{each}_py": "" for each in ("lib", *tests)}
+        self.workspace.package(name, build, loads=loads, **sources)
+
+    def time(self, command: str, *arguments: str) -> float:
+        return seconds(lambda: self.workspace.bazel(command, *self._flags, *arguments))
+
+    def cold(self, *arguments: str) -> float:
+        """Repositories stay fetched and the server stays warm. All else is done again."""
+        self.workspace.bazel("clean")
+        return self.time("build", *arguments)
+
+    def heap_megabytes(self) -> float:
+        used = self.workspace.bazel("info", "used-heap-size-after-gc").stdout
+        return float(re.sub(r"\D", "", used))
+
+    def test(self, label: str) -> float:
+        return self.time("test", "--nocache_test_results", label)
+
+    def rerun(self, package: str) -> float:
+        self.workspace.write({f"{package}/t0.py": f"print({next(self._edits)})"})
+        return self.time("test", f"//{package}:t0")
+
+
+def compare(title: str, measure: Callable[[str], float], rounds: int) -> None:
+    """Takes a function of a key of RULES. Its first round only warms up."""
+    results = take_turns({name: functools.partial(measure, name) for name in RULES}, rounds + 1)
+    show(title, {name: values[1:] for name, values in results.items()})
+
+
+def show(title: str, results: dict[str, list[float]], unit: str = "s") -> None:
+    report(f"{title}, against py_test", results["ours"], results["plain"], unit)
+    report("  against a wrapper that does nothing", results["ours"], results["floor"], unit)
+
+
+def analysis(repository: Repository) -> None:
+    heaps: dict[str, list[float]] = {name: [] for name in RULES}
+
+    def analyse(name: str) -> float:
+        taken = repository.cold("--nobuild", f"//{name}/200/...")
+        heaps[name].append(repository.heap_megabytes())
+        return taken
+
+    for name in [*RULES] * 2:  # Until the JVM has compiled its hot code.
+        repository.cold("--nobuild", f"//{name}/...")
+    compare("Analysing 200 tests", analyse, rounds=9)
+    show("Bazel's heap after that", {name: each[1:] for name, each in heaps.items()}, "MB")
+    sizes = {
+        each: functools.partial(repository.cold, "--nobuild", each)
+        for each in ("//ours/...", "//ours/200/...")
+    }
+    report("Analysing 2,000 tests, against 200", *take_turns(sizes, 3).values())
+
+
+def running(repository: Repository) -> None:
+    compare("A sandboxed test on torch", lambda name: repository.test(f"//{name}/200/0:t0"), 21)
+    compare("A sandboxed test on @cuda", lambda name: repository.test(f"//on_cuda/{name}:t0"), 21)
+    compare("A rerun after an edit", lambda name: repository.rerun(f"{name}/200/0"), 21)
+
+
+def building(repository: Repository) -> None:
+    repository.cold("//ours/200/0:t0")
+    subjects = {name: functools.partial(repository.cold, f"//{name}/200/...") for name in RULES}
+    show("Building 200 tests from cold", take_turns(subjects, 2))
+
+
+def main(scratch: Path) -> None:
+    with new_workspace(scratch, is_large=True) as workspace:
+        repository = Repository(workspace)
+        print(workspace.bazel("info", "release").stdout.strip())
+        analysis(repository)
+        running(repository)
+        building(repository)
