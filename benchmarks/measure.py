@@ -34,7 +34,9 @@ def take_turns(subjects: Mapping[str, Callable[[], float]], rounds: int) -> dict
 def report(title: str, ours: Sequence[float], theirs: Sequence[float], unit: str = "s") -> None:
     """Prints the median of the rounds' ratios."""
     ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
-    low, middle, high = statistics.quantiles(ratios, method="inclusive")
+    low, middle, high = (
+        statistics.quantiles(ratios, method="inclusive") if ratios[1:] else ratios * 3
+    )
     print(
         f"{title}: {middle:.2f} (quartiles {low:.2f} to {high:.2f} in {len(ratios)} rounds;"
         f" {statistics.median(ours):.3g} {unit} against {statistics.median(theirs):.3g} {unit})",

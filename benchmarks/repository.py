@@ -2,12 +2,13 @@
 
 import functools
 import itertools
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.measure import TORCH, report, seconds, take_turns
-from support import release, wheel_repositories
+from support import current_stack, release, wheel_repositories
 from support.bazel import MODULE, Workspace, new_workspace
 
 GPU_YAML = """
@@ -45,12 +46,18 @@ class Repository:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._edits = itertools.count()
-        wheels = wheel_repositories.unpacked(TORCH[0]).values()
+        self._flags = ["--test_output=errors"]
         workspace.lock(GPU_YAML)
         sdks = (workspace.folder / "MODULE.bazel").read_text().removeprefix(MODULE)
-        wheel_repositories.declare(workspace, wheels, more=sdks)
-        self._flags = [release.hermetic_python(workspace), "--test_output=errors"]
-        torch = f'py_library(name = "torch", deps = {wheel_repositories.deps(wheels)})'
+        if "USE_BAZEL_VERSION" in os.environ:
+            current_stack.set_up(workspace, sdks)
+            torch = 'alias(name = "torch", actual = "@pip//torch")'
+        else:
+            # CI's rules_python has no pip.parse that works without the registry.
+            wheels = wheel_repositories.unpacked(TORCH[0]).values()
+            wheel_repositories.declare(workspace, wheels, more=sdks)
+            self._flags.append(release.hermetic_python(workspace))
+            torch = f'py_library(name = "torch", deps = {wheel_repositories.deps(wheels)})'
         workspace.package("shared", torch, floor_bzl=FLOOR)
         for name, rule in RULES.items():
             for number in range(2000 // TESTS_PER_PACKAGE):
@@ -124,13 +131,17 @@ def running(repository: Repository) -> None:
 
 
 def building(repository: Repository) -> None:
-    repository.cold("//ours/200/0:t0")
-    subjects = {name: functools.partial(repository.cold, f"//{name}/200/...") for name in RULES}
-    show("Building 200 tests from cold", take_turns(subjects, 2))
+    # Each build with runfiles directories makes four million links, which takes minutes.
+    for flag, rounds in (("--nobuild_runfile_links", 3), ("--build_runfile_links", 1)):
+        subjects = {
+            name: functools.partial(repository.cold, flag, f"//{name}/200/...")
+            for name in ("ours", "plain")
+        }
+        report(f"Building 200 tests from cold, with {flag}", *take_turns(subjects, rounds).values())
 
 
 def main(scratch: Path) -> None:
-    with new_workspace(scratch, is_large=True) as workspace:
+    with new_workspace(scratch, current_stack.downloads(), is_large=True) as workspace:
         repository = Repository(workspace)
         print(workspace.bazel("info", "release").stdout.strip())
         analysis(repository)

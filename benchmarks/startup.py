@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks.measure import compare, report, seconds, take_turns
+from benchmarks.measure import TORCH, compare, report, seconds, take_turns
 from support import wheel_repositories
 from support.bazel import Workspace, new_workspace
 from support.commands import run
@@ -25,6 +25,8 @@ import os, sys
 way = sys.argv[1]
 if way == "memory":
     print(*(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmRSS")))
+elif way == "root":
+    print(os.environ["CUDA_HOME"])
 elif way == "import pathfinder":
     import cuda.pathfinder
 elif way != "nothing":
@@ -54,8 +56,9 @@ toolchain(name = "python", toolchain = ":pair",
 
 filegroup(name = "nvrtc", srcs = glob(["sdk/cu13/lib/*.so*"]))
 [
-    rule(name = name, srcs = ["main.py"], main = "main.py", deps = {deps})
+    rule(name = name + ending, srcs = ["main.py"], main = "main.py", deps = deps)
     for name, rule in [("plain", py_binary), ("launched", gpu_py_binary)]
+    for ending, deps in [("", {deps}), ("_torch", {torch})]
 ]
 [
     gpu_py_binary(name = name, srcs = ["main.py"], main = "main.py", sdks = [":nvrtc"],
@@ -73,12 +76,13 @@ ROUNDS = 101
 def build(workspace: Workspace, wheels: Mapping[str, Path], python: Path) -> None:
     # An empty environment, since packages that hook into `site` would slow every start.
     run([sys.executable, "-m", "venv", "--without-pip", python.parents[1]])
-    wheel_repositories.declare(workspace, wheels.values())
+    torch = wheel_repositories.unpacked(TORCH[0]).values()
+    wheel_repositories.declare(workspace, [*wheels.values(), *torch])
     names = {f"{number // 500}/{number}": "" for number in range(50_000)}
     write_files(workspace.folder / "p/files", names)
     (workspace.folder / "p/sdk").symlink_to(wheels["nvidia_cuda_nvrtc"] / "site-packages/nvidia")
     deps = wheel_repositories.deps(wheels.values())
-    text = BUILD.format(python=str(python), deps=deps)
+    text = BUILD.format(python=str(python), deps=deps, torch=wheel_repositories.deps(torch))
     workspace.package("p", text, main_py=MAIN)
     workspace.bazel("build", "--extra_toolchains=//p:python", "//p:all")
     workspace.bazel("shutdown")
@@ -106,11 +110,20 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
     def timed(*arguments: object, **more: object):
         return functools.partial(seconds, functools.partial(start, *arguments, **more))
 
+    def by_manifest(name: str) -> dict[str, object]:
+        return {"RUNFILES_MANIFEST_FILE": programs / f"{name}.runfiles_manifest"}
+
+    assert b".runfiles/" in start("launched_torch", "root")
+    assert b".runfiles/" not in start("launched_torch", "root", **by_manifest("launched_torch"))
     times = take_turns(
         {
             "bare": timed(python, "-I", "-S", "-c", ""),
             "plain": timed("plain", "nothing"),
             "launched": timed("launched", "nothing"),
+            **{
+                name: timed(name, "nothing", **by_manifest(name))
+                for name in ("plain_torch", "launched_torch")
+            },
             "import pathfinder": timed("plain", "import pathfinder"),
             "call": timed("launched", "call"),
             "cuda-pathfinder": timed("plain", "pathfinder"),
@@ -120,14 +133,13 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
         ROUNDS,
     )
     bare, plain = times.pop("bare"), times.pop("plain")
+    manifest = list(map(operator.sub, times.pop("launched_torch"), times.pop("plain_torch")))
     added = {name: list(map(operator.sub, each, plain)) for name, each in times.items()}
     launcher, call = added.pop("launched"), added.pop("call")
-    report(
-        "Added start-up, against importing cuda-pathfinder",
-        launcher,
-        added.pop("import pathfinder"),
-    )
+    pathfinder = added.pop("import pathfinder")
+    report("Added start-up, against importing cuda-pathfinder", launcher, pathfinder)
     report("The same, against a bare interpreter start", launcher, bare)
+    report("With only torch's manifest, against importing cuda-pathfinder", manifest, pathfinder)
     for name, each in added.items():
         report(f"To the first NVRTC call, less a plain start, against {name}", call, each)
 

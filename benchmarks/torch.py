@@ -11,7 +11,7 @@ from toolbox import cache
 LISTING = """
 import json, sys
 from gpu_runfiles._commands import unpacked
-wheels = dict(unpacked._wheels(0, sys.argv[1], []))
+wheels = dict(unpacked._wheels(0, sys.argv[1], unpacked.Walker()))
 loader = unpacked.__file__.replace("_commands/unpacked.py", "libgpu_runfiles.so")
 wheels = {name: path for name, path in wheels.items() if not name.endswith((".h", ".hpp", ".cuh"))}
 for name, files in ("own", wheels), ("loader", {"loader": loader}):
@@ -55,8 +55,8 @@ def main(scratch: Path) -> None:
         rounds=15,
     )
     compare(
-        "The same through `gpu-runfiles run`, which plans each time",
+        "The same through a second `gpu-runfiles run`",
         lambda: import_torch(*launcher, env=own_cache),
         import_torch,
-        rounds=5,
+        rounds=21,
     )

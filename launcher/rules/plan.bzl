@@ -35,9 +35,10 @@ def plan(ctx, scans, joins, target):
     }))
     ctx.actions.run(
         executable = ctx.executable._tool,
-        arguments = ["plan", request.path],
+        arguments = ["plan", ctx.actions.args().add(request).set_param_file_format("multiline").use_param_file("@%s", use_always = True)],
         inputs = [request] + [scan.output for each in scans.values() for scan in each],
         outputs = outputs.values(),
+        execution_requirements = {"requires-worker-protocol": "json", "supports-workers": "1"},
         mnemonic = "GpuPlan",
         progress_message = "Planning the GPU libraries of %{label}",
         use_default_shell_env = True,

@@ -60,5 +60,5 @@ if [ -r /proc/self/status ]; then
   while read -r _gr_line _gr_ignored && [ "$_gr_line" != SigIgn: ]; do :; done </proc/self/status
 fi
 
-exec "$_gr_path" -I -S -X utf8 -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import start' \
+exec "$_gr_path" -I -S -X utf8 -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import start; start.launch()' \
   "$_gr_launcher" "$_gr_runfiles" %plan% "$_gr_ignored" "${PATH-}" "${LC_CTYPE+=$LC_CTYPE}" "$@"

@@ -1,10 +1,40 @@
 """The tool of the build's actions. Its first argument names one."""
 
+import contextlib
 import importlib
+import io
+import json
 import sys
+from pathlib import Path
 
 from gpu_runfiles._formats.errors import exit_on_error
 
-package = "_plan" if sys.argv[1] in ("join", "plan", "scan", "stub") else "_release"
-action = importlib.import_module(f"gpu_runfiles.{package}.action")
-exit_on_error(lambda: action.run(*sys.argv[1:]))
+
+def run(command: str, *arguments: str) -> None:
+    package = "_plan" if command in ("join", "plan", "scan", "stub") else "_release"
+    action = importlib.import_module(f"gpu_runfiles.{package}.action")
+    exit_on_error(lambda: action.run(command, *arguments))
+
+
+def serve(command: str) -> None:
+    """Is one of Bazel's persistent workers, since starting takes longer than planning does."""
+    for line in sys.stdin.buffer:
+        status: object = 0
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            try:
+                run(command, *json.loads(line)["arguments"])
+            except SystemExit as ending:
+                status = ending.code
+        print(json.dumps({"exitCode": status, "output": said.getvalue()}), flush=True)
+
+
+def main(command: str, *arguments: str) -> None:
+    if arguments[0] == "--persistent_worker":
+        serve(command)
+    elif arguments[0].startswith("@"):
+        run(command, *Path(arguments[0][1:]).read_text("utf-8").splitlines())
+    else:
+        run(command, *arguments)
+
+
+main(*sys.argv[1:])

@@ -6,9 +6,8 @@ import shutil
 
 import pytest
 
-from support import release
+from support import current_stack, release
 from support.commands import run
-from toolbox import cache
 
 SETTING = "--@rules_python//python/config_settings:"
 MODES = {
@@ -68,7 +67,7 @@ def programs(stack):
 
 def fetched(stack) -> list[object]:
     """Bazel 9 keeps repositories in its cache, and links to them from the output base."""
-    return [stack.output_base, cache.root() / "repository_cache"]
+    return [stack.output_base, current_stack.downloads()]
 
 
 def check(result, *under: object) -> None:

@@ -25,8 +25,9 @@ def _run(options: argparse.Namespace) -> None:
 def _examine(options: argparse.Namespace) -> None:
     from gpu_runfiles._commands import instead, unpacked
 
-    resolved, planned = unpacked.plan(options.sdk, [], dict(os.environ))
-    instead.run(options.name, resolved, planned.inventory, as_json=options.json)
+    found = unpacked.plan(options.sdk, [])
+    resolved = found.resolve(dict(os.environ))
+    instead.run(options.name, resolved, found.planned.inventory, as_json=options.json)
 
 
 def _bazelrc(_options: argparse.Namespace) -> None:

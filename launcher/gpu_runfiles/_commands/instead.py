@@ -7,15 +7,15 @@ from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Inventory
 from gpu_runfiles._launch.environment import ResolvedPlan
 
-_VARIABLE = "GPU_RUNFILES_COMMAND"
+VARIABLE = "GPU_RUNFILES_COMMAND"
 
 
 def run_if_asked(
     resolved: ResolvedPlan, inventory: Callable[[], Inventory], arguments: Sequence[str]
 ) -> None:
-    if command := resolved.inherited.pop(_VARIABLE, ""):
+    if command := resolved.inherited.pop(VARIABLE, ""):
         if command.strip().lower() not in ("check", "doctor"):
-            raise UserError(f"{_VARIABLE} is {command!r}. Set it to doctor or check, or unset it.")
+            raise UserError(f"{VARIABLE} is {command!r}. Set it to doctor or check, or unset it.")
         # The other arguments are the program's: Bazel passes a target's `args` in any case.
         run(command.strip().lower(), resolved, inventory(), as_json="--json" in arguments)
 

@@ -12,6 +12,7 @@ from gpu_runfiles._launch import environment, process
 from gpu_runfiles._launch.locating import Runfiles
 
 _CANNOT_START = 127
+_RUN_SCRIPT = "import sys; sys.path.insert(0, sys.argv.pop(1)); __import__('start').run_script()"
 
 
 def _launch(
@@ -42,7 +43,8 @@ def _launch(
         prepare(launched, resolved, target["label"], target["gpus"])
     command = [program, *arguments]
     if target["is_python"] and _asks_for_the_hosts_python(program):
-        command.insert(0, sys.executable)
+        # The stub has put the bundle first on the path, and rules/start.py is in it.
+        command[:0] = [sys.executable, "-c", _RUN_SCRIPT, sys.path[0]]
     process.become(command[0], command, launched, int(ignored_signals or "0", 16))
 
 

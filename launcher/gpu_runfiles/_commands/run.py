@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from gpu_runfiles._commands import instead, unpacked
+from gpu_runfiles._commands import folders, instead, saved_plans
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._launch import environment, process
 
@@ -20,13 +20,43 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     program = shutil.which(command[0])
     if program is None:
         raise UserError(f"there is no executable {command[0]!r}. Check its name and PATH.")
-    resolved, planned = unpacked.plan(sdks, allow_host, inherited)
-    instead.run_if_asked(resolved, lambda: planned.inventory, command[1:])
-    planned.require_loadable()
-    for warning in planned.warnings():
+    request = repr((folders.LOADER, bool(sdks), folders.real(sdks), list(allow_host)))
+    saved = None if inherited.get(instead.VARIABLE) else saved_plans.load(request)
+    if not saved:
+        saved = _plan(sdks, allow_host, inherited, command[1:])
+        # What is wrong may be put right in a way that leaves no trace in what was seen.
+        if not saved["warnings"]:
+            saved_plans.save(request, saved)
+    for warning in saved["warnings"]:
         print(f"gpu_runfiles: {warning}", file=sys.stderr)
+    inherited.pop(instead.VARIABLE, None)
+    resolved = environment.ResolvedPlan(
+        saved["plan"], saved["rows"], saved["paths"].__getitem__, folders.LOADER, inherited, {}
+    )
     launched = environment.build(resolved, program)
     process.become(program, command, launched, ignores_children << (signal.SIGCHLD - 1))
+
+
+def _plan(
+    sdks: Sequence[str],
+    allow_host: Sequence[str],
+    inherited: dict[str, str],
+    arguments: Sequence[str],
+) -> saved_plans.SavedPlan:
+    from gpu_runfiles._commands import unpacked  # A launch with a saved plan doesn't pay for it.
+
+    found = unpacked.plan(sdks, allow_host)
+    planned, plan = found.planned, found.planned.plan
+    instead.run_if_asked(found.resolve(inherited), lambda: planned.inventory, arguments)
+    planned.require_loadable()
+    anchors = [export["place"]["anchor"] for export in plan["exports"] if export["place"]]
+    return {
+        "plan": plan,
+        "rows": planned.rows,
+        "paths": {runfile: found.paths[runfile] for runfile in plan["libraries"] + anchors},
+        "warnings": planned.warnings(),
+        "seen": found.seen,
+    }
 
 
 def _starting_environment() -> dict[str, str]:

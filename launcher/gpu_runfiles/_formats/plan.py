@@ -64,6 +64,8 @@ class Plan(TypedDict):
     #: Those of whose libraries the program has any.
     vendors: list[str]
     exports: list[PlannedExport]
+    #: The variables that name the vendors' caches, which a test gets folders for.
+    caches: list[str]
     cxx_runtime: list[RuntimeLibrary]
     fallbacks: list[Fallback]
     #: By the vendor's name.

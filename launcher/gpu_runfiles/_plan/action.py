@@ -1,5 +1,6 @@
 """The build actions: `scan` an SDK or a wheel, `join` wheels, `plan` a target, `stub` a driver."""
 
+import functools
 import json
 import marshal
 import os
@@ -34,7 +35,24 @@ def _join(kind: str, output: str, *scans: str) -> None:
 
 def _plan(request_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
-    label, scan = request["target"]["label"], Scan()
+    target, outputs = request.pop("target"), request.pop("outputs")
+    scans = [one["output"] for each in request["scans"].values() for one in each]
+    try:
+        planned = _planned(json.dumps(request), tuple(Path(each).read_bytes() for each in scans))
+    except UserError as error:
+        raise UserError(f"{target['label']}: {error}") from None
+    lacking = [f"{one['message']}\n{one['remedy']}" for one in planned.inventory["missing_wheels"]]
+    for warning in planned.warnings() + lacking:
+        print(f"WARNING: {target['label']}: {warning}", file=sys.stderr)
+    Path(outputs["table"]).write_bytes(table.encode(planned.rows))
+    _write(outputs["inventory"], planned.inventory)
+    _write(outputs["plan"], {**target, "plan": planned.plan})
+
+
+@functools.lru_cache(maxsize=8)
+def _planned(request_text: str, _content_of_scans: tuple[bytes, ...]) -> planner.Planned:
+    """Most of a repository's programs have the same GPU libraries, so a worker plans few times."""
+    request, scan = json.loads(request_text), Scan()
     listed = {
         one["output"]: scan.load(one["output"])
         for each in request["scans"].values()
@@ -50,18 +68,9 @@ def _plan(request_path: str) -> None:
         places = wheel_root.PLACES[kind](name for each in members for name in listed[each])
         joined[kind] = {f"{folder}/{place}": runfile for place, runfile in places.items()}
     found = trees.sort(**parts, merged_root=joined["root"], overlay=joined["overlay"])
-    try:
-        planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
-        planned.require_loadable()
-    except UserError as error:
-        raise UserError(f"{label}: {error}") from None
-    lacking = [f"{one['message']}\n{one['remedy']}" for one in planned.inventory["missing_wheels"]]
-    for warning in planned.warnings() + lacking:
-        print(f"WARNING: {label}: {warning}", file=sys.stderr)
-    outputs = request["outputs"]
-    Path(outputs["table"]).write_bytes(table.encode(planned.rows))
-    _write(outputs["inventory"], planned.inventory)
-    _write(outputs["plan"], {**request["target"], "plan": planned.plan})
+    planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
+    planned.require_loadable()
+    return planned
 
 
 def _write(path: str, content: Mapping[str, Any]) -> None:

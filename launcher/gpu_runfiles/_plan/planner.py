@@ -102,6 +102,7 @@ def make_plan(
             each.name for each in VENDORS if any(name in each.libraries for name in served)
         ],
         "exports": exports.plan_exports(trees, served),
+        "caches": [name for vendor in VENDORS for name in vendor.caches],
         "cxx_runtime": _cxx_runtime(runtime, scopes),
         "fallbacks": [
             {"names": one.names, "runfile": one.runfile, "scope": scopes[one.tree.scope]}

@@ -1,11 +1,9 @@
 """Adds to a test's environment: caches of its own, and the GPUs that it leases."""
 
 import os
-from collections.abc import Mapping
 
 from gpu_runfiles._launch.environment import ResolvedPlan
 from gpu_runfiles._launch.exports import TEST_VARIABLES
-from gpu_runfiles._vendors import VENDORS
 
 _FRAMEWORK_CACHES = (
     "CUPY_CACHE_DIR",
@@ -17,7 +15,7 @@ _FRAMEWORK_CACHES = (
 
 
 def prepare(environment: dict[str, str], resolved: ResolvedPlan, label: str, gpus: int) -> None:
-    added = _caches(environment.get("TEST_TMPDIR"), resolved.own)
+    added = _caches(environment.get("TEST_TMPDIR"), resolved)
     if gpus:
         from gpu_runfiles._testing.assignment import assign  # Here, so that other tests don't pay.
 
@@ -28,12 +26,12 @@ def prepare(environment: dict[str, str], resolved: ResolvedPlan, label: str, gpu
     )
 
 
-def _caches(scratch: str | None, own: Mapping[str, str]) -> dict[str, str]:
+def _caches(scratch: str | None, resolved: ResolvedPlan) -> dict[str, str]:
     if not scratch:  # It was started by hand, and the user's own caches can be written.
         return {}
-    names = [*_FRAMEWORK_CACHES, *(name for vendor in VENDORS for name in vendor.caches)]
+    names = [*_FRAMEWORK_CACHES, *resolved.plan["caches"]]
     folder = os.path.abspath(os.path.join(scratch, ".gpu_caches"))
-    caches = {name: f"{folder}/{name.lower()}" for name in names if name not in own}
+    caches = {name: f"{folder}/{name.lower()}" for name in names if name not in resolved.own}
     for path in caches.values():
         os.makedirs(path, exist_ok=True)
     return caches
