@@ -14,6 +14,9 @@ STANDARD_LIBRARY = "python-" + str(int.from_bytes(sys.version.encode(), "big") %
 
 
 def launch() -> None:
+    import gc
+
+    gc.disable()  # The imports would set it off, and this process soon becomes the program.
     sys.path.insert(1, sys.path[0] + "/" + STANDARD_LIBRARY)
     from gpu_runfiles._commands.launch import main
 
