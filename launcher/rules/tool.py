@@ -7,7 +7,10 @@ import json
 import sys
 from pathlib import Path
 
-from gpu_runfiles._formats.errors import exit_on_error
+# A worker has no sandbox, and bytecode would stay behind in the runfiles.
+sys.dont_write_bytecode = True
+
+from gpu_runfiles._formats.errors import exit_on_error  # noqa: E402
 
 
 def run(command: str, *arguments: str) -> None:

@@ -105,6 +105,8 @@ gpu_release(name = "dist", binary = ":app")
         said = run([folder / "app"]).stdout + run([folder / "app", "--json"], env=doctor).stdout
         if way == "groups":  # An SDK goes by the first of its targets that the program has.
             said = said.replace("//:curand", "//:cuda").replace("//:hip", "//:rocm")
+        # hiprtc puts a random number into its output, and that number's length varies.
+        said = re.sub(r"(gfx942: )\d+", r"\1", said)
         digests = [sha256(folder / name) for name in ("dist.sdk.tar", "dist.cdx.json")]
         seen[way] = [*said.replace(str(folder), "").splitlines(), *digests]
         assert "From the host: none" in seen[way]

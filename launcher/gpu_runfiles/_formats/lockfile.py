@@ -69,9 +69,9 @@ def read(file: Path) -> Json:
                 f" {FORMAT}. Upgrade gpu_runfiles."
             )
         for archive in (archive for pins in all_pins(lock) for archive in archives_of(pins)):
-            # The digests vouch for all else.
-            if not isinstance(archive.url, str):
-                raise TypeError(f"{archive.url!r} is no address")
+            for key, value in vars(archive).items():
+                if key != "depends" and not isinstance(value, str):
+                    raise TypeError(f"{value!r} is no {'address' if key == 'url' else key}")
     except FileNotFoundError:
         return {"format": FORMAT, "sdks": {}}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

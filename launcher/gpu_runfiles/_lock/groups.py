@@ -8,7 +8,6 @@ from gpu_runfiles._lock.model import Source
 from gpu_runfiles._vendors import VENDORS, is_named_like_a_vendors
 
 _COMPONENTS = {each.name: each for vendor in VENDORS for each in vendor.components}
-_VENDORS = {each.name: vendor for vendor in VENDORS for each in vendor.components}
 
 
 def libraries(
@@ -34,8 +33,9 @@ def libraries(
         used = _reach([name], lambda each: set(_COMPONENTS[each].uses).intersection(present))
         packages = [package for each in used for package in own[each]]
         # Any of a vendor's libraries may need its newer driver.
-        if driver := _VENDORS[name].driver:
-            packages += [each for each in depends if re.fullmatch(driver.compat.packages, each)]
+        for vendor in VENDORS:
+            if vendor.driver and _COMPONENTS[name] in vendor.components:
+                packages += filter(re.compile(vendor.driver.compat.packages).fullmatch, depends)
         groups[name] = sorted(_reach([*packages, *shared], depends.__getitem__))
     return groups
 

@@ -70,7 +70,9 @@ def _pip_report(request: Request) -> list[dict[str, Any]]:
         command += [f"--target={scratch}", f"--python-version={_ASSUMED_PYTHON}"]
         command += [f"--platform={name}_{platform.machine}" for name in series]
         constraints = Path(scratch, "constraints.txt")
-        constraints.write_text("".join(f"{pin.name}==={pin.version}\n" for pin in request.held))
+        held = [f"{pin.name}==={pin.version}" for pin in request.held]
+        # pip would take other text in this file for options.
+        constraints.write_text("\n".join(filter(_requirement_name, held)))
         command += [f"--constraint={constraints}"]
         result = subprocess.run(
             [*command, "--", *source.packages], env=environment, capture_output=True, text=True
