@@ -1,7 +1,7 @@
 bcr_test_module:
   module_path: e2e/smoke
   matrix:
-    # On macOS and Windows the library builds, and the test is skipped.
+    # On macOS and Windows the library builds, and the tests are skipped.
     platform: [ubuntu2204, macos, windows]
     bazel: [7.x, 9.x]
   tasks:

@@ -3,14 +3,13 @@
 import ctypes.util
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
-from support import compilers, cuda_sdk, release, wheel_repositories
-from support.commands import REPOSITORY, run
-from support.compilers import EXAMPLES, NVCC_WHEELS, VENDORS, architectures
+from support import compilers, cuda_sdk, examples, release, wheel_repositories
+from support.commands import run
+from support.compilers import NVCC_WHEELS, VENDORS, architectures
 from support.libraries import build_library, write_files
 from support.portable_targets import logged
 
@@ -268,9 +267,7 @@ def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_the_example_workspace_works(workspace, vendor, tmp_path):
     """These come last, since they take the workspace over."""
-    shutil.copytree(EXAMPLES[vendor], workspace.folder, dirs_exist_ok=True)
-    module = (workspace.folder / "MODULE.bazel").read_text()
-    workspace.write({"MODULE.bazel": module.replace('"../.."', json.dumps(str(REPOSITORY)))})
+    examples.copy_into(workspace, f"kernels-{vendor}")
     workspace.bazel("run", "@gpu_runfiles//:cli", "--", "lock")
     driver = {"LD_LIBRARY_PATH": cuda_sdk.build_fake("cuda", tmp_path).parent}
     outcome = "not launched: .+|2x [+] y = 12 24 36 48"

@@ -117,4 +117,5 @@ local_path_override(
 """
     workspace.write({"MODULE.bazel": MODULE + smoke})
     targets = [f"@gpu_runfiles_smoke{each}" for each in task["test_targets"]]
-    assert "PASSED" in workspace.bazel("test", *targets).stdout
+    passed = re.findall(r":(\w+) +PASSED", workspace.bazel("test", *targets).stdout)
+    assert passed == ["cuda_test", "gpu_test"]

@@ -15,10 +15,9 @@ from support.packages import sha256
 from toolbox import cache, conda
 
 BAZEL_VERSION = "9.0.0"
-DEFAULT_PYTHON, OTHER_PYTHON = "3.11", "3.12"
+PYTHONS = DEFAULT_PYTHON, OTHER_PYTHON = "3.11", "3.12"
 
 TOOLCHAIN = """
-python.toolchain(python_version = "{minor}")
 python.single_version_override(
     python_version = "{whole}",
     sha256 = {{"{machine}-unknown-linux-gnu": "{sha256}"}},
@@ -79,6 +78,14 @@ def requirements_lock(python: str, flags: list[str], requirements: list[str]) ->
     return (cache.folder("requirements", recipe, "a lock", compile_lock) / "out.txt").read_text()
 
 
+def interpreter_overrides() -> str:
+    """Returns the lines of a MODULE.bazel by which rules_python takes those interpreters."""
+    pythons = list(map(interpreter, PYTHONS))
+    mapping = {each["minor"]: each["whole"] for each in pythons}
+    overrides = "".join(TOOLCHAIN.format(**each) for each in pythons)
+    return f"python.override(minor_mapping = {mapping})\n{overrides}"
+
+
 def downloads() -> Path:
     """The repository cache, some 4 GB, which is kept for the next run."""
     return cache.root() / "repository_cache"
@@ -88,14 +95,12 @@ def set_up(workspace: Workspace, more: str = "") -> None:
     """Writes a MODULE.bazel with the interpreters and hubs, and `more`."""
     version = os.environ.get("USE_BAZEL_VERSION", BAZEL_VERSION)
     workspace.env = {**workspace.env, "USE_BAZEL_VERSION": version}
-    pythons = [interpreter(minor) for minor in (DEFAULT_PYTHON, OTHER_PYTHON)]
-    mapping = {each["minor"]: each["whole"] for each in pythons}
     module = [
         MODULE,
         'python = use_extension("@rules_python//python/extensions:python.bzl", "python")\n',
         f'python.defaults(python_version = "{DEFAULT_PYTHON}")\n',
-        f"python.override(minor_mapping = {mapping})\n",
-        *(TOOLCHAIN.format(**each) for each in pythons),
+        *(f'python.toolchain(python_version = "{each}")\n' for each in PYTHONS),
+        interpreter_overrides(),
         'pip = use_extension("@rules_python//python/extensions:pip.bzl", "pip")\n',
         *(HUB.format(name=name, python=hub[0]) for name, hub in HUBS.items()),
         more,

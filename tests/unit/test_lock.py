@@ -241,7 +241,7 @@ def test_check_is_offline_and_writes_nothing(project):
     assert project.site.requests == []
 
 
-@pytest.mark.parametrize("folder", ["app", "third_party/wheels"])
+@pytest.mark.parametrize("folder", ["app", "e2e/smoke", "third_party/wheels"])
 def test_this_repositorys_locks_are_current(cli, site, folder):
     mirrors = {f"GPU_RUNFILES_MIRROR_{name}": site.url for name in ("PYPI", "CONDA_FORGE")}
     run([cli, "lock", "--check", "--no-urls", REPOSITORY / folder / "gpu.yaml"], env=mirrors)
