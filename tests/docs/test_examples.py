@@ -21,6 +21,7 @@ load("@rules_python//python:defs.bzl", "py_library")
 py_library(name = "{name}", deps = {deps}, visibility = ["//visibility:public"])
 """
 
+ON_FRAMEWORKS = (manual.README_ON_TORCH, "docs/frameworks.md")
 RULES_PYTHON = 'bazel_dep(name = "rules_python", version = "1.4.0")\n'
 
 # What a lease asks a driver, beyond what a kernel's launch does.
@@ -122,7 +123,7 @@ def driver(tmp_path_factory) -> Path:
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, marks=[pytest.mark.large] if page == "docs/frameworks.md" else [])
+        pytest.param(page, marks=[pytest.mark.large] if page in ON_FRAMEWORKS else [])
         for page in manual.WALKTHROUGHS
     ],
 )
@@ -133,7 +134,7 @@ def test_a_page_works_as_written(reader, page, driver, tmp_path):
     elif page == "docs/tests.md":
         wheels = wheel_repositories.unpacked(f"pytest=={pytest.__version__}")
         reader.follow(page, {"pytest": wheels}, LD_LIBRARY_PATH=driver)
-    elif page == "docs/frameworks.md":
+    elif page in ON_FRAMEWORKS:
         torch, jax = (wheel_repositories.unpacked(*REQUIREMENTS[name]) for name in ("torch", "jax"))
         reader.follow(page, {"torch": torch, "jax": jax, "jax_cuda13_plugin": jax})
     else:

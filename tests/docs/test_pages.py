@@ -29,17 +29,12 @@ def test_a_gpu_yaml_parses(block, tmp_path):
     assert requirements.read(tmp_path / "gpu.yaml").sdks
 
 
-def anchors(page: str) -> set[str]:
-    headings = re.findall(r"^#+ (.*)", manual.prose(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-@pytest.mark.parametrize("page", manual.PAGES)
+@pytest.mark.parametrize("page", [*manual.PAGES, "examples/README.md"])
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", manual.prose(page)):
         target = (REPOSITORY / page).parent / path if path else REPOSITORY / page
         assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+        assert not anchor or anchor in manual.anchors(target.read_text()), f"{path}#{anchor}"
 
 
 def test_the_readme_leads_to_every_page():

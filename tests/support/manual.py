@@ -31,8 +31,11 @@ NOT_RUN = {
     ("docs/runtime.md", "gpu-runfiles check"): "a synopsis; cuda.md runs `check`",
 }
 
-#: The pages that are followed in a workspace, each with the page that it goes on from.
+README_ON_TORCH = "README.md#torch-or-jax-from-pip"
+
+#: The pages and sections that are followed in a workspace, each with the page that it goes on from.
 WALKTHROUGHS = {
+    README_ON_TORCH: None,
     "README.md": None,
     "docs/releases.md": "README.md",
     "docs/upgrading.md": "README.md",
@@ -51,6 +54,8 @@ class Block:
     line: int
     language: str
     text: str
+    #: The walkthrough that it belongs to: its page, unless its section is one by itself.
+    walkthrough: str
 
     def __str__(self) -> str:
         return f"{self.page}:{self.line}"
@@ -78,6 +83,16 @@ def prose(page: str) -> str:
     return _BLOCK.sub("", read(page))
 
 
+def anchors(text: str) -> list[str]:
+    headings = re.findall(r"^#+ (.*)", _BLOCK.sub("", text), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def _walkthrough(page: str, text_before: str) -> str:
+    section = f"{page}#{anchors(text_before)[-1]}"
+    return section if section in WALKTHROUGHS else page
+
+
 def blocks(*pages: str) -> list[Block]:
     return [
         Block(
@@ -85,16 +100,19 @@ def blocks(*pages: str) -> list[Block]:
             found.string.count("\n", 0, found.start()) + 1,
             found["language"] or "",
             textwrap.dedent(found["fenced"] or found["indented"] or ""),
+            _walkthrough(page, found.string[: found.start()]),
         )
         for page in pages
         for found in _BLOCK.finditer(read(page))
     ]
 
 
-def steps(page: str) -> list[Block]:
+def steps(walkthrough: str) -> list[Block]:
     """Returns a walkthrough's commands, with the files before them and their outputs."""
     found: list[Block] = []
-    for block in blocks(page):
+    for block in blocks(walkthrough.partition("#")[0]):
+        if block.walkthrough != walkthrough:
+            continue
         is_output = block.language == "text" and found and found[-1].language == "sh"
         if not block.excuse and (block.file or block.language == "sh" or is_output):
             found.append(block)
