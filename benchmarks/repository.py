@@ -87,9 +87,12 @@ class Repository:
         return float(re.sub(r"\D", "", used))
 
     def test(self, label: str) -> float:
+        """Times a second run. Bazel reuses the last test's sandbox, which favours a repeat."""
+        self.time("test", "--nocache_test_results", label)
         return self.time("test", "--nocache_test_results", label)
 
     def rerun(self, package: str) -> float:
+        self.time("test", "--nocache_test_results", f"//{package}:t0")
         self.workspace.write({f"{package}/t0.py": f"print({next(self._edits)})"})
         return self.time("test", f"//{package}:t0")
 
@@ -115,7 +118,7 @@ def analysis(repository: Repository) -> None:
 
     for name in [*RULES] * 2:  # Until the JVM has compiled its hot code.
         repository.cold("--nobuild", f"//{name}/...")
-    compare("Analysing 200 tests", analyse, rounds=9)
+    compare("Analysing 200 tests", analyse, rounds=15)
     show("Bazel's heap after that", {name: each[1:] for name, each in heaps.items()}, "MB")
     sizes = {
         each: functools.partial(repository.cold, "--nobuild", each)
