@@ -20,10 +20,12 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     program = shutil.which(command[0])
     if program is None:
         raise UserError(f"there is no executable {command[0]!r}. Check its name and PATH.")
+    if inherited.get(instead.VARIABLE):
+        _examine(sdks, allow_host, inherited, command[1:])
     request = repr((folders.LOADER, bool(sdks), folders.real(sdks), list(allow_host)))
-    saved = None if inherited.get(instead.VARIABLE) else saved_plans.load(request)
+    saved = saved_plans.load(request)
     if not saved:
-        saved = _plan(sdks, allow_host, inherited, command[1:])
+        saved = _plan(sdks, allow_host)
         # What is wrong may be put right in a way that leaves no trace in what was seen.
         if not saved["warnings"]:
             saved_plans.save(request, saved)
@@ -37,17 +39,24 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     process.become(program, command, launched, ignores_children << (signal.SIGCHLD - 1))
 
 
-def _plan(
+def _examine(
     sdks: Sequence[str],
     allow_host: Sequence[str],
     inherited: dict[str, str],
     arguments: Sequence[str],
-) -> saved_plans.SavedPlan:
+) -> None:
+    """Runs doctor or check in the program's place. A saved plan lacks the inventory for that."""
+    from gpu_runfiles._commands import unpacked
+
+    found = unpacked.plan(sdks, allow_host)
+    instead.run_if_asked(found.resolve(inherited), lambda: found.planned.inventory, arguments)
+
+
+def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPlan:
     from gpu_runfiles._commands import unpacked  # A launch with a saved plan doesn't pay for it.
 
     found = unpacked.plan(sdks, allow_host)
     planned, plan = found.planned, found.planned.plan
-    instead.run_if_asked(found.resolve(inherited), lambda: planned.inventory, arguments)
     planned.require_loadable()
     anchors = [export["place"]["anchor"] for export in plan["exports"] if export["place"]]
     return {

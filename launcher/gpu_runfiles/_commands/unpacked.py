@@ -81,7 +81,7 @@ def _holds_wheels(folder: str) -> bool:
 def _wheels(index: int, site: str, walker: Walker) -> Iterator[tuple[str, str]]:
     """Names the files as Bazel would, with each wheel in a repository of its own."""
     owners: dict[str, str] = {}
-    files = list(walker.files(site))
+    files = list(walker.files(site))  # First, so that each RECORD is watched before it is read.
     for record in Path(site).glob("*.dist-info/RECORD"):
         lines = record.read_text("utf-8", "replace").splitlines()
         owners |= {row[0]: record.parent.stem for row in csv.reader(lines) if row}
