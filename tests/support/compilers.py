@@ -9,13 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support import wheel_repositories
+from support import examples, wheel_repositories
 from support.bazel import Workspace
-from support.commands import REPOSITORY
 from toolbox import debian
 
 VENDORS = ("cuda", "rocm")
-EXAMPLES = {vendor: REPOSITORY / f"examples/kernels-{vendor}" for vendor in VENDORS}
+EXAMPLES = {vendor: examples.FOLDER / f"kernels-{vendor}" for vendor in VENDORS}
 SDKS = {
     vendor: yaml.safe_load((folder / "gpu.yaml").read_text())["sdks"][vendor]
     for vendor, folder in EXAMPLES.items()

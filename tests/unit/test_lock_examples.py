@@ -7,12 +7,12 @@ import pytest
 
 from gpu_runfiles._lock import requirements
 from gpu_runfiles._lock.command import lock
+from support import examples
 from support.commands import REPOSITORY
 from support.locker import new_locker
 from support.vendor_sites import write_release
 
 DATA = REPOSITORY.parent / "shared/data"
-EXAMPLES = REPOSITORY / "examples"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"there is no {DATA}")
 
 
@@ -27,7 +27,7 @@ def lock_example(locker, site, monkeypatch):
 
     def lock_example(name):
         file = locker.folder / "gpu.yaml"
-        shutil.copy(EXAMPLES / name / "gpu.yaml", file)
+        shutil.copy(examples.FOLDER / name / "gpu.yaml", file)
         for source in requirements.read(file).sdks[0].sources:
             monkeypatch.setenv(source.mirror_variable, f"{site.url}/{source.name}")
         lock(file, check=False, with_urls=True)
@@ -36,7 +36,9 @@ def lock_example(locker, site, monkeypatch):
     return lock_example
 
 
-@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*/gpu.yaml")), ids=lambda f: f.parent.name)
+@pytest.mark.parametrize(
+    "file", sorted(examples.FOLDER.glob("*/gpu.yaml")), ids=lambda f: f.parent.name
+)
 def test_an_example_parses(file):
     assert [sdk.name for sdk in requirements.read(file).sdks] in (["cuda"], ["rocm"])
 
