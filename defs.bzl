@@ -10,7 +10,7 @@ load("//launcher/rules:gpu_py_test.bzl", _gpu_py_test = "gpu_py_test")
 load("//launcher/rules:gpu_release.bzl", _gpu_release = "gpu_release")
 load("//launcher/rules:gpu_sdk.bzl", _gpu_sdk = "gpu_sdk")
 load("//launcher/rules:gpu_test.bzl", _gpu_test = "gpu_test")
-load("//launcher/rules:providers.bzl", _GpuSdkInfo = "GpuSdkInfo")
+load("//launcher/rules/private/packages:providers.bzl", _GpuSdkInfo = "GpuSdkInfo")
 
 GpuSdkInfo = _GpuSdkInfo
 gpu_binary = _gpu_binary

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from benchmarks.measure import TORCH, compare, install_package, seconds
-from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan import origins, planner
 from gpu_runfiles._plan.scan import Scan
 from support import wheel_repositories
 
@@ -19,8 +19,8 @@ def main(scratch: Path) -> None:
         if path.is_file() and name not in ("torchvision", "triton")
     }
     for title, name, sort in (
-        ("one SDK", "sdk/{}/{}", lambda listing: ([trees.Part(listing, "@sdk", "sdk")], [])),
-        ("wheels", "{}_{}", lambda listing: ([], [trees.Part(listing)])),
+        ("one SDK", "sdk/{}/{}", lambda listing: ([origins.Package("sdk", "sdk", listing)], [])),
+        ("wheels", "{}_{}", lambda listing: ([], origins.wheels_among(listing))),
     ):
 
         def plan(copies: int, name=name, sort=sort) -> float:
@@ -32,7 +32,7 @@ def main(scratch: Path) -> None:
             # In this process, since an interpreter's start would flatter the ratio.
             return seconds(
                 lambda: planner.make_plan(
-                    trees.sort(*sort(listing), [], {}), [], str(loader), Scan()
+                    origins.sort(*sort(listing), [], {}), [], str(loader), Scan()
                 )
             )
 

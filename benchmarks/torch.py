@@ -16,10 +16,11 @@ loader = unpacked.__file__.replace("_commands/unpacked.py", "libgpu_runfiles.so"
 wheels = {name: path for name, path in wheels.items() if not name.endswith((".h", ".hpp", ".cuh"))}
 for name, files in ("own", wheels), ("loader", {"loader": loader}):
     open(f"{name}.listing", "w").writelines(f"{one}\\t{path}\\n" for one, path in files.items())
-scans = {"sdks": [], "borrowed": [], "own": [{"output": "own"}], "loader": [{"output": "loader"}]}
+described = {name: [{"scan": name, "kind": "tree_artifact"}] for name in ("own", "loader")}
+packages = {"sdks": [], "nested": [], **described}
 outputs = {name: name for name in ("plan", "table", "inventory")}
-request = {"allow_host": [], "scans": scans, "outputs": outputs, "target": {"label": ""}}
-json.dump(request | {"joins": {"root": ["root", "own"]}}, open("request", "w"))
+request = {"allow_host": [], "packages": packages, "outputs": outputs, "target": {"label": ""}}
+json.dump(request | {"merges": {"root": ["root", "own"]}}, open("request", "w"))
 """
 
 

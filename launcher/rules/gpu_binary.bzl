@@ -1,7 +1,7 @@
 """`gpu_binary`."""
 
-load(":macros.bzl", "refuse", "wrap")
-load(":wrapper.bzl", _gpu_binary = "gpu_binary")
+load("//launcher/rules/private:macros.bzl", "refuse", "wrap")
+load("//launcher/rules/private/launch:wrapper.bzl", _gpu_binary = "gpu_binary")
 
 visibility("//...")
 

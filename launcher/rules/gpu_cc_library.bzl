@@ -1,7 +1,7 @@
 """`gpu_cc_library`."""
 
-load("//launcher/rules/compile:library.bzl", _gpu_cc_library = "gpu_cc_library")
-load(":macros.bzl", "refuse", "with_sdk")
+load("//launcher/rules/private:macros.bzl", "refuse", "with_sdk")
+load("//launcher/rules/private/compile:library.bzl", _gpu_cc_library = "gpu_cc_library")
 
 visibility("//...")
 

@@ -1,30 +1,9 @@
 """`gpu_kernel`."""
 
-load("@rules_cc//cc:find_cc_toolchain.bzl", "use_cc_toolchain")
-load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-load("//launcher/rules/compile:configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "configure", "toolkits")
-load("//launcher/rules/compile:device.bzl", "compile_device_code")
-load(":files.bzl", "title")
-load(":macros.bzl", "refuse", "with_sdk")
+load("//launcher/rules/private:macros.bzl", "refuse", "with_sdk")
+load("//launcher/rules/private/compile:kernel.bzl", _gpu_kernel = "gpu_kernel")
 
 visibility("//...")
-
-def _kernel(ctx):
-    sdk, tools = toolkits(ctx)
-    build = configure(ctx, title(ctx.label), sdk, tools, [each[CcInfo] for each in ctx.attr.deps])
-    device = compile_device_code(ctx, build, [ctx.file.src], "fatbin", ctx.outputs.out)
-    return [DefaultInfo(runfiles = ctx.runfiles([ctx.outputs.out])), OutputGroupInfo(_dependency_files = device.dependency_files)]
-
-_gpu_kernel = rule(
-    implementation = _kernel,
-    attrs = ATTRIBUTES | {
-        "deps": attr.label_list(providers = [CcInfo]),
-        "out": attr.output(mandatory = True),
-        "src": attr.label(allow_single_file = DEVICE_ENDINGS, mandatory = True),
-    },
-    fragments = ["cpp"],
-    toolchains = use_cc_toolchain(),
-)
 
 def gpu_kernel(name, src, sdk = None, **kwargs):
     """Compiles device code alone to `NAME.fatbin`, a CUDA fat binary or a HIP offload bundle.

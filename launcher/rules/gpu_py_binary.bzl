@@ -1,8 +1,8 @@
 """`gpu_py_binary`."""
 
 load("@rules_python//python:defs.bzl", "py_binary")
-load(":macros.bzl", "refuse", "wrap_python")
-load(":wrapper.bzl", _gpu_binary = "gpu_binary")
+load("//launcher/rules/private:macros.bzl", "refuse", "wrap_python")
+load("//launcher/rules/private/launch:wrapper.bzl", _gpu_binary = "gpu_binary")
 
 visibility("//...")
 
@@ -11,7 +11,7 @@ def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
 
     Args:
       name: The target's name.
-      sdks: SDKs such as `@cuda`, or any targets whose files are an SDK tree. They beat wheels.
+      sdks: SDKs such as `@cuda`, or any targets whose files are an SDK. They beat wheels.
       allow_host: Patterns for GPU libraries that may be the host's where no SDK has them.
       **kwargs: All of `py_binary`'s attributes.
     """

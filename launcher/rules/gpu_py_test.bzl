@@ -1,9 +1,9 @@
 """`gpu_py_test`, and how it runs its sources with pytest."""
 
 load("@rules_python//python:defs.bzl", "py_test")
-load(":files.bzl", "runfile_name")
-load(":macros.bzl", "only_on_linux", "wrap_python")
-load(":wrapper.bzl", _gpu_test = "gpu_test")
+load("//launcher/rules/private:files.bzl", "runfile_name")
+load("//launcher/rules/private:macros.bzl", "only_on_linux", "wrap_python")
+load("//launcher/rules/private/launch:wrapper.bzl", _gpu_test = "gpu_test")
 
 visibility("//...")
 
@@ -41,7 +41,7 @@ pytest_main = rule(
         "main": attr.label(allow_files = True),
         "out": attr.output(mandatory = True),
         "srcs": attr.label_list(allow_files = True),
-        "_template": attr.label(default = ":pytest_main.py.tpl", allow_single_file = True),
+        "_template": attr.label(default = "//launcher/rules/private/launch:pytest_main.py.tpl", allow_single_file = True),
     },
 )
 
@@ -63,7 +63,7 @@ def _with_pytest(name, attributes):
         # agree on which is which only if they hash alike.
         given["env"] = {"PYTHONHASHSEED": "0"} | given.get("env", {})
     return given | {
-        "deps": given.get("deps", []) + [Label(":_pytest")],
+        "deps": given.get("deps", []) + [Label("//launcher/rules/private:_pytest")],
         "main": main,
         "srcs": given.get("srcs", []) + [main],
     }

@@ -1,25 +1,10 @@
 """`gpu_release`."""
 
-load("//launcher/rules/release:contents.bzl", "ATTRIBUTES", "contents", "pack")
-load("//launcher/rules/release:layers.bzl", "gpu_release_layers")
-load(":macros.bzl", "only_on_linux", "refuse", "with_tag")
+load("//launcher/rules/private:macros.bzl", "only_on_linux", "refuse", "with_tag")
+load("//launcher/rules/private/release:layers.bzl", "gpu_release_layers")
+load("//launcher/rules/private/release:tars.bzl", "OUTPUTS", _gpu_release = "gpu_release")
 
 visibility("//...")
-
-_OUTPUTS = ["app_layer", "sbom", "sdk_layer", "whole"]
-
-def _release(ctx):
-    found = contents(ctx)
-    pack(ctx, "whole", ctx.outputs.whole, [found.sdk, found.app])
-    pack(ctx, "sdk", ctx.outputs.sdk_layer, [found.sdk])
-    pack(ctx, "app", ctx.outputs.app_layer, [found.app])
-    pack(ctx, "sbom", ctx.outputs.sbom, [found.sdk])
-    return [DefaultInfo(files = depset([ctx.outputs.whole, ctx.outputs.sbom]))]
-
-_gpu_release = rule(
-    implementation = _release,
-    attrs = ATTRIBUTES | {name: attr.output(mandatory = True) for name in _OUTPUTS},
-)
 
 def gpu_release(name, binary, **kwargs):
     """Packs a program with its SDK, to run with no Bazel.
@@ -33,7 +18,7 @@ def gpu_release(name, binary, **kwargs):
       binary: A `gpu_py_binary` or `gpu_binary`.
       **kwargs: The attributes that all rules have.
     """
-    refuse("gpu_release", name, kwargs, _OUTPUTS)
+    refuse("gpu_release", name, kwargs, OUTPUTS)
     _gpu_release(
         name = name,
         binary = binary,

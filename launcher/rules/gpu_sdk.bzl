@@ -1,58 +1,12 @@
-"""Makes a tree of files an SDK."""
+"""`gpu_sdk`."""
 
-load(":files.bzl", "runfile_name", "title")
-load(":names.bzl", "root_above")
-load(":providers.bzl", "GpuSdkInfo")
-load(":vendors.bzl", "RECORDS")
+load("//launcher/rules/private/packages:providers.bzl", "GpuSdkInfo")
+load("//launcher/rules/private/packages:sdk.bzl", "sdk_of_srcs")
 
 visibility("//...")
 
-def _root(files):
-    common = None
-    for file in files:
-        name = runfile_name(file)
-        if RECORDS in name:
-            return name.partition(RECORDS)[0]
-        folder = name + "/" if file.is_directory else name[:name.rfind("/") + 1]
-        common = common or folder
-        for _ in range(common.count("/")):
-            if folder.startswith(common):
-                break
-            common = common[:common.rfind("/", 0, -1) + 1]
-    return root_above(common[:-1])
-
-def sdks_among(files):
-    """Sorts files into SDKs.
-
-    Args:
-      files: A list of them.
-
-    Returns:
-      A GpuSdkInfo for each repository.
-    """
-    by_repository = {}
-    for file in files:
-        by_repository.setdefault(file.owner.repo_name, []).append(file)
-    return [GpuSdkInfo(root = _root(own), files = depset(own)) for own in by_repository.values()]
-
-def sdk_of_srcs(ctx):
-    """Implements a rule whose `srcs` are one SDK.
-
-    Args:
-      ctx: Its context.
-
-    Returns:
-      Its providers.
-    """
-    sdks = sdks_among(ctx.files.srcs)
-    if not sdks:
-        fail("%s: srcs has no files. Give it the SDK's, as in glob([\"rocm/**\"])." % title(ctx.label))
-    if len(sdks) > 1:
-        fail("%s: an SDK is one folder, and srcs has files in %s. Declare a gpu_sdk for each." % (title(ctx.label), " and ".join([sdk.root for sdk in sdks])))
-    return [DefaultInfo(files = sdks[0].files, runfiles = ctx.runfiles(transitive_files = sdks[0].files)), sdks[0]]
-
 gpu_sdk = rule(
-    doc = "Makes a tree of files an SDK, which works in `sdks` and in any library's `data`.",
+    doc = "Makes a folder of files an SDK, which works in `sdks` and in any library's `data`.",
     implementation = sdk_of_srcs,
     attrs = {"srcs": attr.label_list(doc = "Its files, or a folder that a rule makes.", allow_files = True)},
     provides = [GpuSdkInfo],

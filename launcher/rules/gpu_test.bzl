@@ -1,7 +1,7 @@
 """`gpu_test`."""
 
-load(":macros.bzl", "refuse", "wrap")
-load(":wrapper.bzl", _gpu_test = "gpu_test")
+load("//launcher/rules/private:macros.bzl", "refuse", "wrap")
+load("//launcher/rules/private/launch:wrapper.bzl", _gpu_test = "gpu_test")
 
 visibility("//...")
 

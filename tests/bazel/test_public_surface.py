@@ -42,7 +42,7 @@ TARGETS = {
 }
 
 # Generated repositories load the last, and users may not.
-LOADABLE = {"defs.bzl", "extensions.bzl", "launcher/rules/_locked.bzl"}
+LOADABLE = {"defs.bzl", "extensions.bzl", "launcher/rules/private/locked.bzl"}
 
 
 def test_visible_targets(workspace):

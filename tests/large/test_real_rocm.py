@@ -213,5 +213,5 @@ def test_kernels_in_another_wheel_than_the_library_are_read(probe, on_wheels, op
     unset = [f"{operation.variable}="] if exports == "removed" else []
     answer, opened = probe(operation, *unset, target=on_wheels)
     assert answer == operation.answer
-    assert all("/_wheel_root_" in str(path) for path in opened)
+    assert all("/_merged_wheels_" in str(path) for path in opened)
     assert any(path.match(operation.kernels) for path in opened)

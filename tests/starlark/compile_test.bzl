@@ -6,7 +6,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_toolchain")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_python//python:defs.bzl", "py_library")
 load("//:defs.bzl", "gpu_cc_library", "gpu_py_extension", "gpu_sdk")
-load("//launcher/rules:_locked.bzl", "locked_sdk")
+load("//launcher/rules/private:locked.bzl", "locked_archive", "locked_sdk")
 load(":testing.bzl", "analysis_test", "failure_test")
 
 visibility("private")
@@ -68,7 +68,7 @@ def _shares_torchs_settings(expect, _target, actions):
     expect.true("-std=c++17" in _compile_action(actions).argv)
 
 def _carries_no_compiler(expect, target, _actions):
-    expect.equal(sorted([file.basename for file in target[DefaultInfo].default_runfiles.files.to_list()]), ["hip_runtime.h", "libamdhip64.so.6"])
+    expect.equal(sorted([file.basename for file in target[DefaultInfo].default_runfiles.files.to_list()]), ["all.json", "hip_runtime.h", "libamdhip64.so.6"])
 
 torch_test = analysis_test(_shares_torchs_settings)
 carried_test = analysis_test(_carries_no_compiler)
@@ -98,9 +98,12 @@ def _declare_cross_build():
         "//conditions:default": ["x86/" + each for each in _RUNTIME + _NVCC],
     }), **_MANUAL)
 
-def _locked(name, files, **attributes):
-    native.filegroup(name = name + "_files", srcs = ["locked/" + each for each in files], **_MANUAL)
-    locked_sdk(name = name, srcs = [name + "_files"], **(attributes | _MANUAL))
+def _locked(name, files, versions = {"all": ""}, **attributes):
+    archives = ["%s_files/%s" % (name, each) for each in versions]
+    for archive, version in zip(archives, versions.values()):
+        record = "share/gpu_runfiles/%s.json" % archive.rpartition("/")[2]
+        locked_archive(name = archive, srcs = ["locked/" + each for each in files + [record]], version = version, **_MANUAL)
+    locked_sdk(name = name, srcs = archives, **(attributes | _MANUAL))
 
 def _wheel(name, version, files):
     paths = files + ["%s-%s.dist-info/METADATA" % (name, version)]

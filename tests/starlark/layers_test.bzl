@@ -1,21 +1,22 @@
 """Which archives get an image layer of their own."""
 
-load("//launcher/rules/release:layers.bzl", "sort_into_layers")
+load("//launcher/rules/private/release:layers.bzl", "sort_into_layers")
 load(":testing.bzl", "unit_test")
 
 visibility("private")
 
 def _archive(name, *paths):
-    return {("locked", "x+gpu+cuda.linux-x86_64", name): [(path, struct(basename = path.rpartition("/")[2], is_directory = False)) for path in paths]}
+    runfiles = [(path, struct(basename = path.rpartition("/")[2], is_directory = False)) for path in paths]
+    return [struct(package = struct(kind = "archive", label = "@cuda", name = name, sdk = "cuda"), runfiles = runfiles)]
 
 def _sort_into_layers(expect):
-    few = _archive("compat", "a/libcuda.so.1") | _archive("stub", "a/stubs/libcublas.so") | _archive("zlib", "a/libz.so.1")
-    few |= _archive("a+", "a/libcudnn.so.9") | _archive("a$", "a/libnccl.so.2")
-    expect.equal({name: len(files) for name, files in sort_into_layers(few).items()}, {"cuda.a": 1, "cuda.a~1": 1, "cuda.compat": 1, "others": 2})
+    few = _archive("compat", "a/libcuda.so.1") + _archive("stub", "a/stubs/libcublas.so") + _archive("zlib", "a/libz.so.1")
+    few += _archive("a+", "a/libcudnn.so.9") + _archive("a$", "a/libnccl.so.2")
+    expect.equal({name: len(files) for name, files in sort_into_layers(few).items()}, {"cuda.a": 1, "cuda.a~2": 1, "cuda.compat": 1, "others": 2})
 
-    many = {}
+    many = []
     for number in range(100):
-        many |= _archive("p%d" % number, "a/libcudnn_%d.so" % number)
+        many += _archive("p%d" % number, "a/libcudnn_%d.so" % number)
     layers = sort_into_layers(many)
 
     # The program's is the 64th.

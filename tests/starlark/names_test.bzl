@@ -1,7 +1,7 @@
 """Starlark's side of cases.bzl. unit/test_shared_rules.py has Python's."""
 
-load("//launcher/rules:names.bzl", "architectures_in", "is_gpu_library", "is_link_stub", "is_shared_library", "root_above")
-load("//launcher/rules:wheel_root.bzl", "places")
+load("//launcher/rules/private:names.bzl", "architectures_in", "is_gpu_library", "is_link_stub", "is_shared_library", "root_above")
+load("//launcher/rules/private/packages:merge.bzl", "places")
 load(":cases.bzl", "ARCHITECTURES", "GPU_LIBRARIES", "LINK_STUBS", "ROOTS", "SHARED_LIBRARIES", "WHEEL_ROOTS")
 load(":testing.bzl", "unit_test")
 

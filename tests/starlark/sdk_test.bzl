@@ -3,7 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("@rules_python//python:defs.bzl", "py_library")
 load("//:defs.bzl", "GpuSdkInfo", "gpu_binary", "gpu_py_binary", "gpu_sdk")
-load("//launcher/rules:providers.bzl", "LaunchedInfo")
+load("//launcher/rules/private/packages:providers.bzl", "PackagesInfo")
 load(":testing.bzl", "analysis_test", "failure_test")
 
 visibility("private")
@@ -15,15 +15,17 @@ def _root(expect, target, _actions):
     expect.equal(target[DefaultInfo].files.to_list(), target[GpuSdkInfo].files.to_list())
 
 def _reached(expect, target, _actions):
-    scans = target[LaunchedInfo].scans
-    own, borrowed = [[scan.label.rpartition(":")[2] for scan in each.to_list() if scan.sdk] for each in (scans.own, scans.borrowed)]
+    info = target[PackagesInfo]
+    own, nested = [[each.label.rpartition(":")[2] for each in packages.to_list() if each.kind in ("archive", "sdk")] for packages in (info.own, info.nested)]
     expect.equal(own, ["first_a", "second_b", "third_c"])
-    expect.equal(borrowed, ["fourth_d"])
+    expect.equal(nested, ["fourth_d"])
+    wheels = [(each.name, each.version, each.root.partition("/starlark/")[2], each.is_gpu, len(each.files.to_list())) for each in info.own.to_list() if each.kind == "wheel"]
+    expect.equal(wheels, [("nvidia-cublas", "13.1", "site-packages", True, 3), ("six", "1.17", "plain/site-packages", False, 2)])
 
 def _plans_from_scans_alone(expect, _target, actions):
     (plan,) = [action for action in actions if action.mnemonic == "GpuPlan"]
-    names = [file.basename for file in plan.inputs.to_list() if file.owner.package == "tests/starlark"]
-    expect.equal(sorted(names), ["first_a.gpu_sdk_0", "fourth_d.gpu_sdk_0", "many_ways.gpu_request.json", "second_b.gpu_sdk_0", "third_c.gpu_sdk_0", "wheel.gpu_scan"])
+    names = [file.basename.partition(".")[0] + "." + file.extension for file in plan.inputs.to_list() if file.owner.package == "tests/starlark"]
+    expect.equal(sorted(names), ["first_a.gpu_scan", "fourth_d.gpu_scan", "many_ways.json", "second_b.gpu_scan", "third_c.gpu_scan", "wheel.gpu_scan"])
     expect.true("GpuScan" not in [action.mnemonic for action in actions])
 
 root_test = analysis_test(_root)
@@ -57,8 +59,9 @@ def sdk_tests(name):
         gpu_sdk(name = sdk, srcs = files, **_MANUAL)
         root_test(name = "%s_root_of_%s" % (name, sdk), target_under_test = sdk)
 
-    py_library(name = "wheel", data = ["site-packages/nvidia/cu13/lib/libcublas.so.13"], **_MANUAL)
-    py_library(name = "bottom", data = [":first_a"], deps = [":wheel"], **_MANUAL)
+    py_library(name = "wheel", srcs = ["site-packages/nvidia/a.py"], data = ["site-packages/nvidia/cu13/lib/libcublas.so.13", "site-packages/nvidia_cublas-13.1.dist-info/METADATA"], **_MANUAL)
+    py_library(name = "six", srcs = ["plain/site-packages/six.py"], data = ["plain/site-packages/Six-1.17.dist-info/METADATA"], **_MANUAL)
+    py_library(name = "bottom", data = [":first_a"], deps = [":wheel", ":six"], **_MANUAL)
     cc_library(name = "native", data = [":second_b"], **_MANUAL)
     cc_binary(name = "tool", deps = [":native"], **_MANUAL)
     native.filegroup(name = "group", srcs = [":third_c", ":launched"], **_MANUAL)
@@ -79,8 +82,10 @@ def sdk_tests(name):
     gpu_sdk(name = "scattered", srcs = ["a/include/cuda.h", "@bazel_skylib//:LICENSE"], **_MANUAL)
     _wrong_root(name = "wrong_root", srcs = ["a/include/cuda.h"], **_MANUAL)
     gpu_binary(name = "on_wrong_root", binary = "launched.sh", sdks = [":wrong_root"], **_MANUAL)
+    gpu_binary(name = "on_a_library", binary = "launched.sh", sdks = [":wheel"], **_MANUAL)
     for subject, message in {
         "empty": "srcs has no files",
+        "on_a_library": "//tests/starlark:wheel is a library or a program, and no SDK",
         "on_wrong_root": "cuda.h, which is not under its root _main/elsewhere",
         "scattered": "Declare a gpu_sdk for each",
     }.items():

@@ -20,7 +20,7 @@ def unit_test(body):
 
     return unittest.make(_test)
 
-def analysis_test(body):
+def analysis_test(body, **options):
     """Returns a test rule that calls `body(expect, target, actions)` on its `target_under_test`."""
 
     def _test(ctx):
@@ -28,7 +28,7 @@ def analysis_test(body):
         body(_expect(env), analysistest.target_under_test(env), analysistest.target_actions(env))
         return analysistest.end(env)
 
-    return analysistest.make(_test)
+    return analysistest.make(_test, **options)
 
 def _failure_test(ctx):
     env = analysistest.begin(ctx)

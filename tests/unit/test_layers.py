@@ -1,6 +1,8 @@
 """Imports go one way, and only `_vendors` knows the vendors. docs/architecture.md has the order."""
 
 import ast
+import graphlib
+from pathlib import Path
 
 import pytest
 
@@ -13,17 +15,33 @@ LAYERS = [
 ]
 
 
-def imports(layer: str) -> set[str]:
-    """Returns what the layer imports of this package, also inside functions."""
+def imports_of(path: Path) -> set[str]:
+    """Returns what a module imports of this package, also inside functions."""
     found = set()
-    for path in (PACKAGE / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                found |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                assert not node.level, f"{path} has a relative import"
-                found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            found |= {f"{node.module}.{alias.name}" for alias in node.names}
     return {name.partition(".")[2] for name in found if name.startswith("gpu_runfiles.")}
+
+
+def imports(layer: str) -> set[str]:
+    return set().union(*map(imports_of, (PACKAGE / layer).rglob("*.py")))
+
+
+def test_no_modules_import_each_other():
+    paths = {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imports_of(path)}
+        for module, path in paths.items()
+    }
+    assert "_plan.elf" in graph["_plan.scan"]
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_every_module_is_in_a_layer():

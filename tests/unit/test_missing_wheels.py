@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gpu_runfiles._formats.table import select
-from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan import origins, planner
 from gpu_runfiles._plan.scan import Scan
 from support.commands import run
 from support.libraries import build_library, write_files
@@ -57,8 +57,9 @@ def plan(install, tmp_path):
                 write_files(tmp_path / "sdk", {name: '{"libraries": []}'})
             else:
                 build_library(tmp_path / "sdk/lib" / name, "sdk")
-        sdks = [trees.Part(files(tmp_path / "sdk"), "@sdk", "sdk")] if sdk else []
-        found = trees.sort(sdks, [trees.Part(files(install(name))) for name in wheels], [], {})
+        sdks = [origins.Package("sdk", "sdk", files(tmp_path / "sdk"), "@sdk")] if sdk else []
+        own = [each for name in wheels for each in origins.wheels_among(files(install(name)))]
+        found = origins.sort(sdks, own, [], {})
         loader = build_library(tmp_path / "loader.so", "", flags=["-nostdlib"])
         return planner.make_plan(found, [], str(loader), Scan(), under_bazel=True)
 

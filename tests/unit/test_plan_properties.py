@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.table import select
-from gpu_runfiles._plan import planner, trees
+from gpu_runfiles._plan import origins, planner
 from gpu_runfiles._plan.scan import Scan
 from support.libraries import build_library
 from support.seeded import seeded
@@ -67,9 +67,9 @@ def plan(paths: dict[str, Path], contents) -> planner.Planned | str:
         return {name: str(path) for name, path in paths.items() if name.startswith(f"{root}/")}
 
     # The order of SDKs, and that of the wheels' repositories, is the user's choice.
-    sdks = [trees.Part(under(root), f"@{root}", root) for root in SDKS]
-    found = trees.sort(
-        sdks, [trees.Part(under(name)) for name in ("site", "other", "triton")], [], {}
+    sdks = [origins.Package("sdk", root, under(root), f"@{root}") for root in SDKS]
+    found = origins.sort(
+        sdks, origins.wheels_among(under("site") | under("other") | under("triton")), [], {}
     )
     try:
         return planner.make_plan(

@@ -14,7 +14,7 @@ from support.commands import REPOSITORY, run
 from support.libraries import build_library, write_files
 from support.probe import launcher
 
-TEMPLATE = REPOSITORY / "launcher/rules/pytest_main.py.tpl"
+TEMPLATE = REPOSITORY / "launcher/rules/private/launch/pytest_main.py.tpl"
 
 PASSES = "def test_passes(): pass\n"
 

@@ -7,7 +7,7 @@ import pytest
 
 from gpu_runfiles import _vendors
 from gpu_runfiles._formats import architectures, names, table
-from gpu_runfiles._plan import trees, wheel_root
+from gpu_runfiles._plan import merge, origins
 from support import loader_harness
 from support.commands import REPOSITORY
 
@@ -16,7 +16,7 @@ RULES = {
     "ARCHITECTURES": architectures.named_in,
     "GPU_LIBRARIES": lambda name: bool(_vendors.vendor_of(name)),
     "LINK_STUBS": names.is_link_stub,
-    "ROOTS": trees.root_above,
+    "ROOTS": origins.root_above,
     "SHARED_LIBRARIES": lambda path: bool(names.unversioned(posixpath.basename(path))),
 }
 
@@ -28,7 +28,7 @@ def test_python_agrees_with_the_cases(rule):
 
 @pytest.mark.parametrize("files", CASES["WHEEL_ROOTS"])
 def test_the_wheels_root(files):
-    assert wheel_root.places(files) == {place: name for name in files for place in files[name]}
+    assert merge.places(files) == {place: name for name in files for place in files[name]}
 
 
 def test_the_loader_knows_the_same_link_stubs(tmp_path):
@@ -41,5 +41,5 @@ def test_the_loader_knows_the_same_link_stubs(tmp_path):
 
 def test_vendors_bzl_is_current():
     text = runpy.run_path(str(REPOSITORY / "tools/write_vendors_bzl"))["text"]()
-    written = (REPOSITORY / "launcher/rules/vendors.bzl").read_text()
+    written = (REPOSITORY / "launcher/rules/private/vendors.bzl").read_text()
     assert written == text, "Run tools/write_vendors_bzl."

@@ -23,11 +23,11 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _examine(options: argparse.Namespace) -> None:
-    from gpu_runfiles._commands import instead, unpacked
+    from gpu_runfiles._commands import program_command, unpacked
 
     found = unpacked.plan(options.sdk, [])
     resolved = found.resolve(dict(os.environ))
-    instead.run(options.name, resolved, found.planned.inventory, as_json=options.json)
+    program_command.run(options.name, resolved, found.planned.inventory, as_json=options.json)
 
 
 def _bazelrc(_options: argparse.Namespace) -> None:

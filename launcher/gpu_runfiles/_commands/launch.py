@@ -1,11 +1,11 @@
-"""The launcher of a Bazel target. rules/stub.sh.tpl starts it."""
+"""The launcher of a Bazel target. rules/private/launch/stub.sh.tpl starts it."""
 
 import marshal
 import os
 import sys
 from typing import Any, NoReturn
 
-from gpu_runfiles._commands import instead
+from gpu_runfiles._commands import program_command
 from gpu_runfiles._formats.errors import UserError, exit_on_error
 from gpu_runfiles._formats.plan import Target
 from gpu_runfiles._launch import environment, process
@@ -35,7 +35,9 @@ def _launch(
     resolved = environment.ResolvedPlan(
         target["plan"], rows, files.locate, loader, inherited, target["env"]
     )
-    instead.run_if_asked(resolved, lambda: _read(files.locate(target["inventory"])), arguments)
+    program_command.run_if_asked(
+        resolved, lambda: _read(files.locate(target["inventory"])), arguments
+    )
     launched = environment.build(resolved, program)
     if target["gpus"] is not None:
         from gpu_runfiles._testing.environment import prepare  # A binary doesn't pay for it.
@@ -43,7 +45,7 @@ def _launch(
         prepare(launched, resolved, target["label"], target["gpus"])
     command = [program, *arguments]
     if target["is_python"] and _asks_for_the_hosts_python(program):
-        # The stub has put the bundle first on the path, and rules/start.py is in it.
+        # The stub has put the bundle first on the path, and rules/private/launch/start.py is in it.
         command[:0] = [sys.executable, "-c", _RUN_SCRIPT, sys.path[0]]
     process.become(command[0], command, launched, int(ignored_signals or "0", 16))
 

@@ -1,4 +1,4 @@
-"""`gpu-runfiles run`: plans and launches a command on unpacked trees, with no Bazel."""
+"""`gpu-runfiles run`: plans and launches a command on unpacked SDKs, with no Bazel."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from gpu_runfiles._commands import folders, instead, saved_plans
+from gpu_runfiles._commands import folders, program_command, saved_plans
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._launch import environment, process
 
@@ -20,7 +20,7 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     program = shutil.which(command[0])
     if program is None:
         raise UserError(f"there is no executable {command[0]!r}. Check its name and PATH.")
-    if inherited.get(instead.VARIABLE):
+    if inherited.get(program_command.VARIABLE):
         _examine(sdks, allow_host, inherited, command[1:])
     request = repr((folders.LOADER, bool(sdks), folders.real(sdks), list(allow_host)))
     saved = saved_plans.load(request)
@@ -31,7 +31,7 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
             saved_plans.save(request, saved)
     for warning in saved["warnings"]:
         print(f"gpu_runfiles: {warning}", file=sys.stderr)
-    inherited.pop(instead.VARIABLE, None)
+    inherited.pop(program_command.VARIABLE, None)
     resolved = environment.ResolvedPlan(
         saved["plan"], saved["rows"], saved["paths"].__getitem__, folders.LOADER, inherited, {}
     )
@@ -49,7 +49,9 @@ def _examine(
     from gpu_runfiles._commands import unpacked
 
     found = unpacked.plan(sdks, allow_host)
-    instead.run_if_asked(found.resolve(inherited), lambda: found.planned.inventory, arguments)
+    program_command.run_if_asked(
+        found.resolve(inherited), lambda: found.planned.inventory, arguments
+    )
 
 
 def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPlan:

@@ -14,7 +14,7 @@ from gpu_runfiles._commands import folders
 from gpu_runfiles._commands.walk import Seen, Walker
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._launch.environment import ResolvedPlan
-from gpu_runfiles._plan import planner, trees, wheel_root
+from gpu_runfiles._plan import merge, origins, planner
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._vendors import MERGED_ROOT
 
@@ -35,10 +35,11 @@ def plan(given: Sequence[str], allow_host: Sequence[str]) -> Unpacked:
     real, walker = folders.real(given), Walker()
     sites = [folder for folder in real if not given or _holds_wheels(folder)]
     sdks = [
-        trees.Part(
+        origins.Package(
+            "sdk",
+            f"sdk{index}",
             {f"sdk{index}/{name}": path for name, path in walker.files(folder)},
             folder,
-            f"sdk{index}",
         )
         for index, folder in enumerate(real)
         if folder not in sites
@@ -58,7 +59,7 @@ def plan(given: Sequence[str], allow_host: Sequence[str]) -> Unpacked:
     if not os.path.exists(loader_path):
         raise UserError(f"{loader_path} is missing. Install the package with pip, which builds it.")
     planned = planner.make_plan(
-        trees.sort(sdks, [trees.Part(wheels)], [], root), allow_host, loader_path, Scan()
+        origins.sort(sdks, origins.wheels_among(wheels), [], root), allow_host, loader_path, Scan()
     )
     planned.inventory["damaged"] |= {
         line: f"{line}. Correct its permissions, or move it out of the SDK" for line in unreadable
@@ -72,7 +73,7 @@ def plan(given: Sequence[str], allow_host: Sequence[str]) -> Unpacked:
 
 
 def _holds_wheels(folder: str) -> bool:
-    # An SDK that Bazel joined from wheels has their metadata too, beside its lib folder.
+    # An SDK that Bazel assembled from wheels has their metadata too, beside its lib folder.
     names = os.listdir(folder)
     is_root = {"lib", "lib64", "targets"}.intersection(names)
     return (folders.has_wheel_metadata(folder) or MERGED_ROOT.parent in names) and not is_root
@@ -91,7 +92,7 @@ def _wheels(index: int, site: str, walker: Walker) -> Iterator[tuple[str, str]]:
 
 def _merged_root(wheels: Mapping[str, str]) -> dict[str, str]:
     """Links the wheels' tools and headers under one root, in the user's cache."""
-    links = {place: wheels[name] for place, name in wheel_root.places(sorted(wheels)).items()}
+    links = {place: wheels[name] for place, name in merge.places(sorted(wheels)).items()}
     if not links:
         return {}
     root = Path(folders.cache(), "roots", hashlib.sha256(repr(links).encode()).hexdigest()[:16])

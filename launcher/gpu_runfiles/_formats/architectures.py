@@ -1,4 +1,4 @@
-"""The names of AMD's GPU architectures. rules/names.bzl is tested on the same cases."""
+"""The names of AMD's GPU architectures. names.bzl is tested on the same cases."""
 
 import re
 

@@ -39,7 +39,7 @@ class Archive:
 
 
 class Record(TypedDict):
-    """What third_party/fetch/tree.bzl notes of each archive of an SDK."""
+    """What third_party/fetch/directory.bzl notes of each archive of an SDK."""
 
     name: str
     version: str

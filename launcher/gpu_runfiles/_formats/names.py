@@ -1,4 +1,4 @@
-"""What the names of libraries and folders mean. rules/names.bzl is tested on the same cases."""
+"""What the names of libraries and folders mean. names.bzl is tested on the same cases."""
 
 import re
 from collections.abc import Iterable, Iterator

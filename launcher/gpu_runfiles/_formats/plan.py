@@ -94,7 +94,7 @@ class Target(TypedDict):
 class KnownLibrary(TypedDict):
     runfile: str
     soname: str
-    #: Every name that its tree has it under.
+    #: Every name that its origin has it under.
     names: list[str]
     #: The names that mean this copy. A GPU library with none has lost to another copy.
     served_as: list[str]

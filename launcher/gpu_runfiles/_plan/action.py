@@ -1,4 +1,4 @@
-"""The build actions: `scan` an SDK or a wheel, `join` wheels, `plan` a target, `stub` a driver."""
+"""The build actions: `scan` a package, `merge` wheels, `plan` a target, `stub` a driver."""
 
 import functools
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._plan import driver_stub, planner, trees, wheel_root
+from gpu_runfiles._plan import driver_stub, merge, origins, planner
 from gpu_runfiles._plan.scan import Scan
 
 
@@ -22,10 +22,10 @@ def _scan(output: str, listing: str) -> None:
     Scan().save(dict(line.split("\t") for line in lines), output)
 
 
-def _join(kind: str, output: str, *scans: str) -> None:
+def _merge(kind: str, output: str, *scans: str) -> None:
     files = {name: path for each in scans for name, path in Scan().load(each).items()}
     copied: dict[str, str] = {}
-    for place, runfile in wheel_root.PLACES[kind](files).items():
+    for place, runfile in merge.PLACES[kind](files).items():
         Path(output, place).parent.mkdir(parents=True, exist_ok=True)
         if (first := copied.setdefault(runfile, place)) == place:
             shutil.copy(files[runfile], Path(output, place))
@@ -36,7 +36,7 @@ def _join(kind: str, output: str, *scans: str) -> None:
 def _plan(request_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
     target, outputs = request.pop("target"), request.pop("outputs")
-    scans = [one["output"] for each in request["scans"].values() for one in each]
+    scans = [one["scan"] for each in request["packages"].values() for one in each]
     try:
         planned = _planned(json.dumps(request), tuple(Path(each).read_bytes() for each in scans))
     except UserError as error:
@@ -54,23 +54,26 @@ def _planned(request_text: str, _content_of_scans: tuple[bytes, ...]) -> planner
     """Most of a repository's programs have the same GPU libraries, so a worker plans few times."""
     request, scan = json.loads(request_text), Scan()
     listed = {
-        one["output"]: scan.load(one["output"])
-        for each in request["scans"].values()
-        for one in each
+        one["scan"]: scan.load(one["scan"]) for each in request["packages"].values() for one in each
     }
-    parts = {
-        role: [trees.Part(listed[each.pop("output")], **each) for each in scans]
-        for role, scans in request["scans"].items()
+    packages = {
+        role: [one for each in described for one in _packages(listed[each.pop("scan")], each)]
+        for role, described in request["packages"].items()
     }
-    (loader,) = parts.pop("loader")[0].files.values()
-    joined: dict[str, dict[str, str]] = {"root": {}, "overlay": {}}
-    for kind, (folder, *members) in request["joins"].items():
-        places = wheel_root.PLACES[kind](name for each in members for name in listed[each])
-        joined[kind] = {f"{folder}/{place}": runfile for place, runfile in places.items()}
-    found = trees.sort(**parts, merged_root=joined["root"], overlay=joined["overlay"])
+    (loader,) = packages.pop("loader")[0].files.values()
+    merged: dict[str, dict[str, str]] = {"root": {}, "overlay": {}}
+    for kind, (folder, *members) in request["merges"].items():
+        places = merge.PLACES[kind](name for each in members for name in listed[each])
+        merged[kind] = {f"{folder}/{place}": runfile for place, runfile in places.items()}
+    found = origins.sort(**packages, merged_root=merged["root"], overlay=merged["overlay"])
     planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
     planned.require_loadable()
     return planned
+
+
+def _packages(files: origins.Files, fields: dict[str, Any]) -> list[origins.Package]:
+    is_unsorted = fields["kind"] == "tree_artifact"
+    return origins.wheels_among(files) if is_unsorted else [origins.Package(files=files, **fields)]
 
 
 def _write(path: str, content: Mapping[str, Any]) -> None:
@@ -84,7 +87,7 @@ def _write(path: str, content: Mapping[str, Any]) -> None:
 def run(command: str, *arguments: str) -> None:
     actions: dict[str, Callable[..., None]] = {
         "scan": _scan,
-        "join": _join,
+        "merge": _merge,
         "plan": _plan,
         "stub": driver_stub.write,
     }

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import CompatDriver
-from gpu_runfiles._plan.scan import Elf, Scan
+from gpu_runfiles._plan.elf import Elf
+from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._vendors import DRIVERS
 
 

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Mapping
 
 from gpu_runfiles import _vendors
+from gpu_runfiles._plan.elf import CUT_SHORT, LFS_POINTER, LINKER_SCRIPT, UNREADABLE
 from gpu_runfiles._plan.libraries import OTHER_CPU, Library
-from gpu_runfiles._plan.scan import CUT_SHORT, LFS_POINTER, LINKER_SCRIPT, UNREADABLE
 
 _REMEDIES = {
     CUT_SHORT: "Fetch or unpack it again",

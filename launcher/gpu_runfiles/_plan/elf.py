@@ -1,63 +1,30 @@
-"""Reads an ELF file."""
+"""What planning knows of an ELF file. elf_reader.py finds it out."""
 
-import os
-import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from elftools.common.exceptions import ELFError
-from elftools.construct import ConstructError
-from elftools.elf.dynamic import DynamicSegment
-from elftools.elf.elffile import ELFFile
-from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
+from gpu_runfiles._formats import names
 
-from gpu_runfiles._plan import scan
-from gpu_runfiles._plan.scan import Elf, NotALibraryError
-from gpu_runfiles._vendors import DRIVERS
+CUT_SHORT = "cut short or damaged"
+LFS_POINTER = "a git-lfs pointer, and not the library"
+LINKER_SCRIPT = "a linker script"
+UNREADABLE = "not readable"
 
 
-def read(path: str) -> Elf:
-    with open(path, "rb") as file:
-        start = file.read(1024)
-        if start.startswith(b"version https://git-lfs"):
-            raise NotALibraryError(scan.LFS_POINTER)
-        if not b"\x7fELF".startswith(start[:4]):
-            is_script = re.search(rb"\b(INPUT|GROUP)\s*\(", start)
-            raise NotALibraryError(scan.LINKER_SCRIPT if is_script else "not an ELF file")
-        try:
-            return _describe(ELFFile(file), os.fstat(file.fileno()).st_size)
-        except (ELFError, ConstructError, ValueError, OverflowError) as error:
-            raise NotALibraryError(scan.CUT_SHORT) from error
+class NotALibraryError(Exception):
+    """The file is no whole ELF shared library; the message says what it is."""
 
 
-def _describe(elf: ELFFile, size: int) -> Elf:
-    segments = list(elf.iter_segments())
-    # ld.so would map such a file, and the program would die of SIGBUS.
-    if any(segment["p_offset"] + segment["p_filesz"] > size for segment in segments):
-        raise NotALibraryError(scan.CUT_SHORT)
-    dynamic = [segment for segment in segments if isinstance(segment, DynamicSegment)]
-    if elf["e_type"] != "ET_DYN" or not dynamic:
-        raise NotALibraryError("not a shared library")
-    tags = [vars(tag) for tag in dynamic[0].iter_tags()]
-    defined: list[str] = []
-    needed: list[str] = []
-    branches: list[int] = []
-    for section in elf.iter_sections():
-        if any(section.name == driver.compat.note for driver in DRIVERS.values()):
-            branches = _kernel_branches(section.data())
-        elif isinstance(section, GNUVerDefSection):
-            defined += [next(names).name for _, names in section.iter_versions()]
-        elif isinstance(section, GNUVerNeedSection):
-            needed += [entry.name for _, entries in section.iter_versions() for entry in entries]
-    return Elf(
-        machine=f"{elf['e_machine']}/{elf.elfclass}",
-        soname=next((tag["soname"] for tag in tags if "soname" in tag), None),
-        needed=tuple(tag["needed"] for tag in tags if "needed" in tag),
-        defined_versions=tuple(defined),
-        needed_versions=tuple(needed),
-        kernel_branches=tuple(branches),
-    )
+class Elf(NamedTuple):
+    machine: str
+    soname: str | None
+    needed: Sequence[str]
+    defined_versions: Sequence[str]
+    needed_versions: Sequence[str]
+    #: For a forward-compatibility driver, the branches of the kernel modules that it works with.
+    kernel_branches: Sequence[int] = ()
 
-
-def _kernel_branches(note: bytes) -> list[int]:
-    """The note is JSON, of which one key matters."""
-    listed = re.search(rb'"driver"\s*:\s*\[([\d,\s]*)\]', note)
-    return [int(number) for number in re.findall(rb"\d+", listed[1])] if listed else []
+    @property
+    def needed_glibc(self) -> list[int]:
+        versions = [name for name in self.needed_versions if name.startswith("GLIBC_2")]
+        return max(map(names.version_order, versions), default=[])[:2]

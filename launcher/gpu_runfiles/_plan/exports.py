@@ -6,42 +6,44 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gpu_runfiles._formats.plan import Place, PlannedExport
 from gpu_runfiles._plan.libraries import Library
-from gpu_runfiles._plan.trees import Rank, Tree, root_above
+from gpu_runfiles._plan.origins import Origin, Rank, root_above
 from gpu_runfiles._vendors import VENDORS
 from gpu_runfiles._vendors.model import Export, Vendor
 
 
-def plan_exports(trees: Sequence[Tree], served: Mapping[str, Library]) -> list[PlannedExport]:
+def plan_exports(origins: Sequence[Origin], served: Mapping[str, Library]) -> list[PlannedExport]:
     """Returns all the variables of each vendor that the program has anything of."""
     planned: list[PlannedExport] = []
     for vendor in VENDORS:
         libraries = [library for name, library in served.items() if name in vendor.libraries]
-        root = _root(vendor, trees, libraries)
+        root = _root(vendor, origins, libraries)
         if not (root or libraries):
             continue
         for export in vendor.exports:
-            place = _place(vendor, export, root, served, trees)
+            place = _place(vendor, export, root, served, origins)
             planned.append({"variable": export.variable, "flag": export.flag, "place": place})
     return planned
 
 
 def _root(
-    vendor: Vendor, trees: Sequence[Tree], libraries: Sequence[Library]
-) -> tuple[Tree, Place] | None:
+    vendor: Vendor, origins: Sequence[Origin], libraries: Sequence[Library]
+) -> tuple[Origin, Place] | None:
     # What a wheel bundles for itself is no SDK: there are no headers or tools to go with it.
     for rank in (Rank.SDK, Rank.VENDOR_WHEEL, Rank.REACHED_SDK):
-        ranked = [tree for tree in trees if tree.rank is rank]
-        for tree in ranked:
-            if tree.is_merged and vendor.layout.merged_root:
-                return tree, _place_of(tree.folder, min(tree.files, key=_static_libraries_last))
+        ranked = [origin for origin in origins if origin.rank is rank]
+        for origin in ranked:
+            if origin.is_merged and vendor.layout.merged_root:
+                return origin, _place_of(
+                    origin.folder, min(origin.files, key=_static_libraries_last)
+                )
         for mark in vendor.root_marks:
-            for tree in ranked:
-                if places := _matches(mark, tree):
-                    return tree, places[0]
+            for origin in ranked:
+                if places := _matches(mark, origin):
+                    return origin, places[0]
         for library in sorted(libraries, key=lambda one: one.runfile.count("/")):
-            if library.tree.rank is rank:
+            if library.origin.rank is rank:
                 folder = root_above(posixpath.dirname(library.runfile))
-                return library.tree, _place_of(folder, library.runfile)
+                return library.origin, _place_of(folder, library.runfile)
     return None
 
 
@@ -50,49 +52,49 @@ def _static_libraries_last(runfile: str) -> tuple[bool, str]:
     return runfile.endswith(".a"), runfile
 
 
-def _with_headers(vendor: Vendor, tree: Tree, root: Place) -> Place:
+def _with_headers(vendor: Vendor, origin: Origin, root: Place) -> Place:
     """A conda prefix has CUDA's headers only in targets/PLATFORM, which is a root of its own."""
     header = vendor.layout.main_header
     folder = root["anchor"].rsplit("/", root["levels_up"])[0]
-    inner = _matches(rf"(?P<value>targets/[^/]+)/{re.escape(header)}", tree)
-    return root if f"{folder}/{header}" in tree.files or len(inner) != 1 else inner[0]
+    inner = _matches(rf"(?P<value>targets/[^/]+)/{re.escape(header)}", origin)
+    return root if f"{folder}/{header}" in origin.files or len(inner) != 1 else inner[0]
 
 
 def _place(
     vendor: Vendor,
     export: Export,
-    root: tuple[Tree, Place] | None,
+    root: tuple[Origin, Place] | None,
     served: Mapping[str, Library],
-    trees: Sequence[Tree],
+    origins: Sequence[Origin],
 ) -> Place | None:
     if export.pattern is None:
         return _with_headers(vendor, *root) if root else None
     reader = served.get(f"{export.reader}.so")
-    tree = reader.tree if reader else root[0] if root else None
-    if tree is None or not export.pattern:
+    origin = reader.origin if reader else root[0] if root else None
+    if origin is None or not export.pattern:
         return None
     # AMD's wheels for one architecture are made to be installed over the library's own.
-    overlays = [each for each in trees if _shares_wheel_folder(each, tree)] or [tree]
+    overlays = [each for each in origins if _shares_wheel_folder(each, origin)] or [origin]
     places = [place for each in overlays for place in _matches(export.pattern, each)]
     if not places or (export.only_if_unique and len(places) > 1):
         return None
     return places[0]
 
 
-def _shares_wheel_folder(tree: Tree, other: Tree) -> bool:
-    both_wheels = tree.rank is other.rank is Rank.VENDOR_WHEEL
-    return both_wheels and posixpath.basename(tree.folder) == posixpath.basename(other.folder)
+def _shares_wheel_folder(origin: Origin, other: Origin) -> bool:
+    both_wheels = origin.rank is other.rank is Rank.VENDOR_WHEEL
+    return both_wheels and posixpath.basename(origin.folder) == posixpath.basename(other.folder)
 
 
-def _matches(pattern: str, tree: Tree) -> list[Place]:
-    """Returns the distinct places that an `Export.pattern` finds in `tree`, shallowest first."""
-    anchors = dict(_search(re.compile(rf"/(?:{pattern})$"), tree))
+def _matches(pattern: str, origin: Origin) -> list[Place]:
+    """Returns the distinct places that an `Export.pattern` finds in `origin`, shallowest first."""
+    anchors = dict(_search(re.compile(rf"/(?:{pattern})$"), origin))
     ordered = sorted(anchors, key=lambda value: (value.count("/"), value))
     return [_place_of(value, anchors[value]) for value in ordered]
 
 
-def _search(pattern: re.Pattern[str], tree: Tree) -> Iterator[tuple[str, str]]:
-    matches = (pattern.search(runfile, len(tree.folder)) for runfile in tree.files)
+def _search(pattern: re.Pattern[str], origin: Origin) -> Iterator[tuple[str, str]]:
+    matches = (pattern.search(runfile, len(origin.folder)) for runfile in origin.files)
     for match in sorted(filter(None, matches), key=lambda match: match.string):
         yield match.string[: match.end("value")].rstrip("/"), match.string
 

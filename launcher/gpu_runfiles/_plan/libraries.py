@@ -1,4 +1,4 @@
-"""Finds the shared libraries of a tree, and chooses which one each name means."""
+"""Finds the shared libraries of an origin, and chooses which one each name means."""
 
 import enum
 import posixpath
@@ -9,8 +9,9 @@ from gpu_runfiles import _vendors
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.names import C_LIBRARY
-from gpu_runfiles._plan.scan import Elf, Scan
-from gpu_runfiles._plan.trees import Tree
+from gpu_runfiles._plan.elf import Elf
+from gpu_runfiles._plan.origins import Origin
+from gpu_runfiles._plan.scan import Scan
 
 OTHER_CPU = "built for another processor"
 
@@ -32,9 +33,9 @@ class Audience(enum.Enum):
 
 @dataclass(eq=False)
 class Library:
-    """One library, under however many names its tree has it."""
+    """One library, under however many names its origin has it."""
 
-    tree: Tree
+    origin: Origin
     #: The file that all its names lead to.
     runfile: str
     elf: Elf
@@ -74,23 +75,23 @@ class Library:
     @property
     def is_named(self) -> bool:
         """Whether it is in a target that `sdks` names."""
-        return not self.tree.named.isdisjoint(self.copies)
+        return not self.origin.named.isdisjoint(self.copies)
 
     @property
     def path(self) -> str:
-        return self.tree.files[self.runfile]
+        return self.origin.files[self.runfile]
 
 
-def find(tree: Tree, scan: Scan, machine: str, skipped: dict[str, str]) -> list[Library]:
-    """Returns the libraries that `tree` could serve, and notes in `skipped` the unusable files."""
+def find(origin: Origin, scan: Scan, machine: str, skipped: dict[str, str]) -> list[Library]:
+    """Returns the libraries that `origin` could serve, and notes unusable files in `skipped`."""
     libraries: dict[str, list[Library]] = {}
     # Shallowest first, so that lib/ wins over a tool's own folder of libraries.
-    for runfile in sorted(filter(_could_be_served, tree.files), key=lambda f: (f.count("/"), f)):
+    for runfile in sorted(filter(_could_be_served, origin.files), key=lambda f: (f.count("/"), f)):
         name = posixpath.basename(runfile)
         # Outside SDKs, Bazel gives the planner only these to read.
-        if tree.is_merged or not (tree.is_sdk or name.startswith("lib")):
+        if origin.is_merged or not (origin.is_sdk or name.startswith("lib")):
             continue
-        path = tree.files[runfile]
+        path = origin.files[runfile]
         description = scan.library(path)
         if isinstance(description, str) or description.machine != machine:
             is_foreign = isinstance(description, Elf)
@@ -103,7 +104,7 @@ def find(tree: Tree, scan: Scan, machine: str, skipped: dict[str, str]) -> list[
         namesakes = libraries.setdefault(description.soname or name.partition(".so")[0], [])
         library = next((known for known in namesakes if scan.are_equal(known.path, path)), None)
         if library is None:
-            namesakes.append(Library(tree, runfile, description, [runfile]))
+            namesakes.append(Library(origin, runfile, description, [runfile]))
             continue
         library.copies.append(runfile)
         if name == description.soname and library.file_names.count(name) == 1:
@@ -124,7 +125,7 @@ def choose(libraries: Iterable[Library]) -> dict[str, Library]:
 
 
 def _precedence(library: Library) -> tuple[int, bool, int]:
-    return library.tree.rank, not library.is_named, -library.tree.generation
+    return library.origin.rank, not library.is_named, -library.origin.generation
 
 
 def reject_rival_copies(libraries: Iterable[Library], scan: Scan) -> None:
@@ -134,8 +135,8 @@ def reject_rival_copies(libraries: Iterable[Library], scan: Scan) -> None:
         if not scan.are_equal(rival.path, library.path):
             raise UserError(
                 f"the SDKs hold two different copies of {library.soname}:\n"
-                f"  {rival.runfile}, from {rival.tree.label}\n"
-                f"  {library.runfile}, from {library.tree.label}\n"
+                f"  {rival.runfile}, from {rival.origin.label}\n"
+                f"  {library.runfile}, from {library.origin.label}\n"
                 "A process can load only one. Take the other out of the SDKs."
             )
 

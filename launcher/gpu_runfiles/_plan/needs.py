@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from gpu_runfiles import _vendors
 from gpu_runfiles._formats import names
 from gpu_runfiles._plan.libraries import Audience, Library
-from gpu_runfiles._plan.trees import Rank
+from gpu_runfiles._plan.origins import Rank
 
 
 def missing_gpu_libraries(
@@ -16,7 +16,7 @@ def missing_gpu_libraries(
     Wheels carry optional libraries, which may lack what they need.
     """
     in_sdks = [
-        one for one in libraries if one.tree.rank is Rank.SDK and one.audience is Audience.SDK
+        one for one in libraries if one.origin.rank is Rank.SDK and one.audience is Audience.SDK
     ]
     by_name = {name: one for one in in_sdks for name in one.names}
     by_name |= served
@@ -26,7 +26,7 @@ def missing_gpu_libraries(
     starts.sort(key=lambda library: library.soname in needed)
     missing: dict[str, str] = {}
     seen: set[Library] = set()
-    pending = [(one, f"{one.tree.label}: {one.soname}") for one in reversed(starts)]
+    pending = [(one, f"{one.origin.label}: {one.soname}") for one in reversed(starts)]
     while pending:
         library, chain = pending.pop()
         if library not in seen:

@@ -12,10 +12,10 @@ from gpu_runfiles._formats.names import CXX_RUNTIME
 from gpu_runfiles._formats.plan import Inventory, MissingWheels, Plan, RuntimeLibrary
 from gpu_runfiles._formats.table import Row
 from gpu_runfiles._plan import audience, compat, damage, exports, needs, wheels
+from gpu_runfiles._plan.inventory import take_inventory
 from gpu_runfiles._plan.libraries import Audience, Library, choose, find, reject_rival_copies
+from gpu_runfiles._plan.origins import Origin, Rank
 from gpu_runfiles._plan.scan import Scan
-from gpu_runfiles._plan.survey import survey
-from gpu_runfiles._plan.trees import Rank, Tree
 from gpu_runfiles._vendors import DRIVERS, VENDORS, driver_searches, is_driver
 
 _ROWS = {Audience.ALL: "serve", Audience.BY_NAME: "named"}
@@ -45,7 +45,7 @@ class Planned(NamedTuple):
 
 
 def make_plan(
-    trees: Sequence[Tree],
+    origins: Sequence[Origin],
     allow_host: Sequence[str],
     loader: str,
     scan: Scan,
@@ -57,20 +57,22 @@ def make_plan(
     machine = _loader_machine(loader, scan)
     skipped: dict[str, str] = {}
     libraries: list[Library] = []
-    for tree in trees:
-        found = find(tree, scan, machine, skipped)
-        audience.assign(tree, found, scan)
+    for origin in origins:
+        found = find(origin, scan, machine, skipped)
+        audience.assign(origin, found, scan)
         libraries += found
     gpu = [library for library in libraries if library.is_gpu]
     reject_rival_copies((one for one in gpu if one.is_named and one.is_listed), scan)
     served = choose(gpu)
-    paths = {name: tree.files[name] for tree in trees for name in skipped.keys() & tree.files}
+    paths = {
+        name: origin.files[name] for origin in origins for name in skipped.keys() & origin.files
+    }
     damaged = damage.unserved(skipped, served, {} if under_bazel else paths)
-    missing_wheels = wheels.missing(trees, served, scan, under_bazel=under_bazel)
+    missing_wheels = wheels.missing(origins, served, scan, under_bazel=under_bazel)
 
-    scopes = {tree.scope: str(number) for number, tree in enumerate(trees)}
+    scopes = {origin.scope: str(number) for number, origin in enumerate(origins)}
     drivers = {
-        name: path for tree in trees for name, path in tree.files.items() if _is_driver(name)
+        name: path for origin in origins for name, path in origin.files.items() if _is_driver(name)
     }
     private = [
         one
@@ -82,17 +84,17 @@ def make_plan(
     runtime = [library for library in private if library.soname in CXX_RUNTIME]
     fallbacks = [library for library in libraries if library.audience is Audience.FALLBACK]
     # A framework finds its own libraries by RUNPATH, and has to get the copies beside its kernels.
-    moved = [one for one in libraries if one.tree.is_moved and one.audience is Audience.BY_PATH]
+    moved = [one for one in libraries if one.origin.is_moved and one.audience is Audience.BY_PATH]
     rows: list[Row] = [
         *((_ROWS[one.audience], name, one.runfile) for name, one in served.items()),
         *_path_rows(libraries, served, under_bazel=under_bazel),
         *(("private", name, library.runfile, "*") for name, library in choose(moved).items()),
-        *_private_rows(trees, [library for library in private if library not in runtime], scopes),
+        *_private_rows(origins, [library for library in private if library not in runtime], scopes),
         # The loader takes no driver from a folder that is in any scope.
         *(("scope", "drivers", posixpath.dirname(runfile)) for runfile in drivers),
         *(("allow", pattern) for pattern in allow_host),
         *(("damaged", damage.stem(runfile), line) for runfile, line in damaged.items()),
-        ("remedy", _remedy(trees, missing_wheels, under_bazel=under_bazel)),
+        ("remedy", _remedy(origins, missing_wheels, under_bazel=under_bazel)),
         *_family_rows(),
     ]
     mentioned = [row[2] for row in rows if row[0] in ("serve", "named", "bundled", "private")]
@@ -101,18 +103,20 @@ def make_plan(
         "vendors": [
             each.name for each in VENDORS if any(name in each.libraries for name in served)
         ],
-        "exports": exports.plan_exports(trees, served),
+        "exports": exports.plan_exports(origins, served),
         "caches": [name for vendor in VENDORS for name in vendor.caches],
         "cxx_runtime": _cxx_runtime(runtime, scopes),
         "fallbacks": [
-            {"names": one.names, "runfile": one.runfile, "scope": scopes[one.tree.scope]}
+            {"names": one.names, "runfile": one.runfile, "scope": scopes[one.origin.scope]}
             for one in fallbacks
         ],
         "drivers": driver_searches(),
         "vendored_drivers": list(drivers),
         "compat_drivers": list(compat.find(drivers, scan)),
     }
-    inventory = survey(trees, scan, libraries, served, skipped, damaged, allow_host, missing_wheels)
+    inventory = take_inventory(
+        origins, scan, libraries, served, skipped, damaged, allow_host, missing_wheels
+    )
     return Planned(
         plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
     )
@@ -143,16 +147,18 @@ def _loader_machine(path: str, scan: Scan) -> str:
     return loader.machine
 
 
-def _remedy(trees: Sequence[Tree], missing: Sequence[MissingWheels], *, under_bazel: bool) -> str:
+def _remedy(
+    origins: Sequence[Origin], missing: Sequence[MissingWheels], *, under_bazel: bool
+) -> str:
     """Says how to get a library that is refused. It ends up in a file name, so it is short."""
     places = {
         "its package to gpu.yaml and its target to sdks"
-        if under_bazel and any(RECORDS in name for name in tree.files)
+        if under_bazel and any(RECORDS in name for name in origin.files)
         else "its package to the SDK": None
-        for tree in trees
-        if tree.is_sdk
+        for origin in origins
+        if origin.is_sdk
     }
-    if not places or any(tree.rank is Rank.VENDOR_WHEEL for tree in trees):
+    if not places or any(origin.rank is Rank.VENDOR_WHEEL for origin in origins):
         places["its wheel to deps" if under_bazel else "its wheel to the environment"] = None
     if any(wheels.KEEP_EXTRAS in each["remedy"] for each in missing):
         return f"The requirements lock has probably lost extras. Lock with {wheels.KEEP_EXTRAS}"
@@ -164,36 +170,36 @@ def _path_rows(
 ) -> Iterator[Row]:
     """Lets a path open the very copy that it names, where its name alone would mean another."""
     for library in libraries:
-        tree = library.tree
+        origin = library.origin
         for runfile in library.copies:
             name = posixpath.basename(runfile)
             if library.audience is Audience.ALL:
-                # In the best ranked trees one soname is one library, which is loaded once.
-                is_apart = tree.rank > Rank.VENDOR_WHEEL or served[name].soname != library.soname
+                # In the best ranked origins one soname is one library, which is loaded once.
+                is_apart = origin.rank > Rank.VENDOR_WHEEL or served[name].soname != library.soname
             else:
                 is_apart = library.audience is Audience.BY_PATH and (
-                    tree.is_moved or library.is_listed
+                    origin.is_moved or library.is_listed
                 )
             if not is_apart:
                 continue
             # An ending as short as lib/NAME would also take the path of a better ranked copy.
-            ending = runfile.removeprefix("_main/") if under_bazel else tree.files[runfile][1:]
-            if tree.rank is Rank.BUNDLED:
+            ending = runfile.removeprefix("_main/") if under_bazel else origin.files[runfile][1:]
+            if origin.rank is Rank.BUNDLED:
                 # A virtual environment reaches the same file through other leading folders.
-                ending = runfile[len(tree.folder) + 1 :]
+                ending = runfile[len(origin.folder) + 1 :]
                 if "/" not in ending:
-                    ending = f"{posixpath.basename(tree.folder)}/{ending}"
+                    ending = f"{posixpath.basename(origin.folder)}/{ending}"
             yield "bundled", name, library.runfile, ending
 
 
 def _private_rows(
-    trees: Sequence[Tree], others: Sequence[Library], numbers: Mapping[str, str]
+    origins: Sequence[Origin], others: Sequence[Library], numbers: Mapping[str, str]
 ) -> Iterator[Row]:
-    for tree in trees:
-        if tree.is_whole and not tree.is_merged:
-            yield "scope", numbers[tree.scope], tree.folder
+    for origin in origins:
+        if origin.is_sdk_or_vendor_wheel and not origin.is_merged:
+            yield "scope", numbers[origin.scope], origin.folder
     for scope, number in numbers.items():
-        for name, library in choose(one for one in others if one.tree.scope == scope).items():
+        for name, library in choose(one for one in others if one.origin.scope == scope).items():
             yield "private", name, library.runfile, number
 
 
@@ -212,7 +218,7 @@ def _cxx_runtime(runtime: Sequence[Library], scopes: Mapping[str, str]) -> list[
             "runfile": library.runfile,
             "newest_versions": _newest_of_each_series(library.elf.defined_versions),
             "glibc": library.elf.needed_glibc,
-            "scopes": sorted({scopes[one.tree.scope] for one in runtime}),
+            "scopes": sorted({scopes[one.origin.scope] for one in runtime}),
         }
     return list(planned.values())
 

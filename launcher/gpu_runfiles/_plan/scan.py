@@ -5,36 +5,13 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.lockfile import RECORDS
-
-CUT_SHORT = "cut short or damaged"
-LFS_POINTER = "a git-lfs pointer, and not the library"
-LINKER_SCRIPT = "a linker script"
-UNREADABLE = "not readable"
-
-
-class NotALibraryError(Exception):
-    """The file is no whole ELF shared library; the message says what it is."""
-
-
-class Elf(NamedTuple):
-    machine: str
-    soname: str | None
-    needed: Sequence[str]
-    defined_versions: Sequence[str]
-    needed_versions: Sequence[str]
-    #: For a forward-compatibility driver, the branches of the kernel modules that it works with.
-    kernel_branches: Sequence[int] = ()
-
-    @property
-    def needed_glibc(self) -> list[int]:
-        versions = [name for name in self.needed_versions if name.startswith("GLIBC_2")]
-        return max(map(names.version_order, versions), default=[])[:2]
+from gpu_runfiles._plan.elf import UNREADABLE, Elf, NotALibraryError
 
 
 class Scan:
@@ -51,10 +28,11 @@ class Scan:
     def library(self, path: str) -> Elf | str:
         """Returns what the library is, or why it is none."""
         if path not in self._known["elf"]:
-            from gpu_runfiles._plan import elf  # It is slow to import, and a plan never needs it.
+            # It is slow to import, and a plan never needs it.
+            from gpu_runfiles._plan import elf_reader
 
             try:
-                self._known["elf"][path] = elf.read(path)
+                self._known["elf"][path] = elf_reader.read(path)
             except NotALibraryError as problem:
                 self._known["elf"][path] = str(problem)
             except OSError:

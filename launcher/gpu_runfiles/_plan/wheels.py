@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from gpu_runfiles._formats.plan import MissingWheels
 from gpu_runfiles._plan.libraries import Library
+from gpu_runfiles._plan.origins import METADATA, Origin, Rank
 from gpu_runfiles._plan.scan import Scan
-from gpu_runfiles._plan.trees import METADATA, Rank, Tree
 from gpu_runfiles._vendors import VENDORS
 from gpu_runfiles._vendors.model import Vendor
 
@@ -18,14 +18,14 @@ KEEP_EXTRAS = "--no-strip-extras"
 
 
 def missing(
-    trees: Sequence[Tree], served: Mapping[str, Library], scan: Scan, *, under_bazel: bool
+    origins: Sequence[Origin], served: Mapping[str, Library], scan: Scan, *, under_bazel: bool
 ) -> list[MissingWheels]:
     installed = {
         _normal(match[1]): scan.requirements(path)
-        for tree in trees
-        if tree.rank is Rank.BUNDLED
-        for runfile, path in tree.files.items()
-        if (match := METADATA.fullmatch(runfile, len(tree.folder)))
+        for origin in origins
+        if origin.rank is Rank.BUNDLED
+        for runfile, path in origin.files.items()
+        if (match := METADATA.fullmatch(runfile, len(origin.folder)))
     }
     found: list[MissingWheels] = []
     for vendor in VENDORS:
@@ -102,7 +102,7 @@ class _Check:
 
     def _is_replaced(self, wheel: str) -> bool:
         """An SDK may stand in for the wheels on purpose."""
-        in_sdks = {name for name, library in self.served.items() if library.tree.is_sdk}
+        in_sdks = {name for name, library in self.served.items() if library.origin.is_sdk}
         components = self._vendor.components
         stems = [one.stem for one in components if one.stem and re.fullmatch(one.packages, wheel)]
         return any(f"{stem}.so" in in_sdks for stem in stems) if stems else bool(in_sdks)

@@ -1,4 +1,4 @@
-"""The build actions of a release: `COMMAND OUTPUT LISTING...`. rules/release writes those."""
+"""The build actions of a release: `COMMAND OUTPUT LISTING...`. contents.bzl writes those."""
 
 import json
 from pathlib import Path

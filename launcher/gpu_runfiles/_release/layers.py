@@ -27,7 +27,7 @@ def write_program(output: str, division: str, sdk: Layer, app: Layer) -> None:
     further_names = {
         top + file.name: file.path
         for file in sdk.files
-        if file.owner and file.owner.kind == "other names" and top + file.name in own
+        if file.owner and file.owner.kind == "further name" and top + file.name in own
     }
     shared = {name: own.pop(name) for name in list(own) if _part_of(name, parts)}
     places = _places(shared, parts, further_names)
@@ -60,14 +60,14 @@ def _places(
 ) -> dict[str, str]:
     """Returns where each name is in the SDK layers."""
     places = {name: f"{SHARED}/{name.partition('/')[2]}" for name in shared}
-    joins: dict[str, list[str]] = {}
+    merges: dict[str, list[str]] = {}
     for name in sorted(shared.keys() & further_names.keys()):
-        joins.setdefault(_part_of(name, parts), []).append(name)
-    # Bazel's name for a folder of joined wheels depends on the program's package.
-    for folder, names in joins.items():
+        merges.setdefault(_part_of(name, parts), []).append(name)
+    # Bazel's name for a folder of merged wheels depends on the program's package.
+    for folder, names in merges.items():
         inside = [name.removeprefix(folder) for name in names]
         stable = hashlib.sha256(json.dumps(inside).encode()).hexdigest()[:16]
-        places |= {folder + each: f"{SHARED}/joined_wheels_{stable}{each}" for each in inside}
+        places |= {folder + each: f"{SHARED}/merged_wheels_{stable}{each}" for each in inside}
     return places
 
 

@@ -10,13 +10,11 @@ from gpu_runfiles._formats.lockfile import RECORDS, Record
 
 
 class Owner(NamedTuple):
-    """The part of the SDK layer that a file belongs to."""
+    """The package of a file in the SDK layer, as the rules' PackageInfo has it."""
 
-    kind: Literal["locked", "wheel", "tree", "other names"]
-    #: A locked SDK's repository, a wheel's site-packages, or a tree's label.
-    name: str
-    #: A tree's root, which may lie in a folder such as docs.
-    root: str = ""
+    kind: Literal["archive", "sdk", "wheel", "further name"]
+    root: str
+    label: str
 
 
 class Runfile(NamedTuple):
@@ -51,8 +49,8 @@ def read(path: str) -> Layer:
 def records(layer: Layer) -> Iterator[tuple[str, Record]]:
     """Yields each archive of the layer's locked SDKs, after its SDK's root."""
     for file in layer.files:
-        if file.owner and file.owner.kind == "locked":
-            root = file.owner.name
+        if file.owner and file.owner.kind == "archive":
+            root = file.owner.root
             if file.name.startswith(root + RECORDS):
                 with open(file.path, "rb") as record:
                     yield root, json.load(record)

@@ -1,4 +1,4 @@
-"""The CycloneDX list of the SDK archives, GPU wheels and trees that are in a release."""
+"""The CycloneDX list of the SDK archives, GPU wheels and other SDKs that are in a release."""
 
 import email
 import hashlib
@@ -26,16 +26,18 @@ def sbom(layer: Layer) -> dict[str, Any]:
     owned: dict[Owner, list[Runfile]] = defaultdict(list)
     for file in sorted(files):
         if file.owner and not file.is_link:
-            owned[file.owner].append(file)
+            # Several targets may each have some files of one wheel.
+            label = "" if file.owner.kind == "wheel" else file.owner.label
+            owned[file.owner._replace(label=label)].append(file)
     top = f"{layer.program}.runfiles"
     components = [_archive(top, root, record, paths) for root, record in records(layer)]
     for owner, own in owned.items():
         if owner.kind == "wheel":
-            components += _wheels(top, owner.name, own)
-        elif owner.kind == "tree":
+            components += _wheels(top, owner.root, own)
+        elif owner.kind == "sdk":
             root = os.path.commonpath([os.path.dirname(file.name) for file in own])
             notices = [file.name for file in own if NOTICE.search(file.name, len(root))]
-            components.append(_component(top, owner.name, "", "", _files_hash(root, own), notices))
+            components.append(_component(top, owner.label, "", "", _files_hash(root, own), notices))
     distinct = {component["bom-ref"]: component for component in components}
     return {
         "bomFormat": "CycloneDX",

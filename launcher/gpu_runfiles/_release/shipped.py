@@ -21,11 +21,11 @@ def shipped(layer: Layer) -> list[Runfile]:
 
 def _is_needed(file: Runfile) -> bool:
     assert file.owner
-    path = file.name.removeprefix(file.owner.root or file.name.partition("/")[0])
+    path = file.name.removeprefix(file.owner.root)
     if FOR_LINKING.search(path):
         return False
     # A wheel's code may read any of its files, and the plan may name any library.
-    if file.owner.kind not in ("locked", "tree") or names.unversioned(path):
+    if file.owner.kind not in ("archive", "sdk") or names.unversioned(path):
         return True
     return not (_FOR_BUILDING.search(path) or _FOR_READING.search(path)) or bool(
         NOTICE.search(path)

@@ -131,7 +131,7 @@ class Devices:
 
 @dataclass(frozen=True)
 class MergedRoot:
-    """How wheels that each have a folder of their own are joined under one root."""
+    """How wheels that each have a folder of their own are merged under one root."""
 
     #: Their folders are in this one.
     parent: str

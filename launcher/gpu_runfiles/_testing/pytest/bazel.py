@@ -7,7 +7,7 @@ import pytest
 
 from gpu_runfiles._launch.exports import LEASE
 from gpu_runfiles._testing.pytest import plugin, selection
-from gpu_runfiles._testing.pytest.plugin import report_error
+from gpu_runfiles._testing.pytest.errors import report_error
 
 _NO_GPU = "this target leases no GPU: set `gpus` on its gpu_py_test"
 

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from gpu_runfiles._host.audit import audit_with
-from gpu_runfiles._testing.pytest.plugin import report_error
+from gpu_runfiles._testing.pytest.errors import report_error
 
 
 class LeakCheck:

@@ -1,4 +1,4 @@
-"""Starts pytest on a Bazel test's files. rules/pytest_main.py.tpl calls it."""
+"""Starts pytest on a Bazel test's files. rules/private/launch/pytest_main.py.tpl calls it."""
 
 import os
 import re

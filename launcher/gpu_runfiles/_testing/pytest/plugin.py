@@ -16,9 +16,3 @@ def pytest_configure(config: pytest.Config) -> None:
         from gpu_runfiles._testing.pytest.leaks import LeakCheck
 
         config.pluginmanager.register(LeakCheck(text))
-
-
-def report_error(session: pytest.Session, title: str, message: str) -> None:
-    """Fails the run. Only a collection error reaches the XML report without a test of its own."""
-    report = pytest.CollectReport(title, "failed", message, result=[])
-    session.config.hook.pytest_collectreport(report=report)

@@ -1,0 +1,130 @@
+"""Turns the attributes of a rule that compiles into one checked description of its build."""
+
+load("@bazel_skylib//lib:paths.bzl", "paths")
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("//launcher/rules/private:files.bzl", "title")
+load("//launcher/rules/private:vendors.bzl", "LINKED")
+load(":hip_clang.bzl", "HIP_CLANG")
+load(":host.bzl", "cc_tools", "describe_host", "standard_in")
+load(":linking.bzl", "headers_of")
+load(":nvcc.bzl", "NVCC")
+load(":toolkit.bzl", "ToolkitInfo", "toolkit_aspect")
+load(":words.bzl", "split_words")
+
+visibility("//...")
+
+DEVICE_ENDINGS = [".cu", ".hip"]
+HEADER_ENDINGS = [".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc"]
+
+# Thrust, CUB and HIP's libraries need it, and Bazel 7 asks for C++14.
+_LEAST_STANDARD = 17
+
+ATTRIBUTES = {
+    "archs": attr.string_list(),
+    "copts": attr.string_list(),
+    "defines": attr.string_list(),
+    "exec_sdk": attr.label(cfg = "exec", aspects = [toolkit_aspect]),
+    "hdrs": attr.label_list(allow_files = True),
+    "host_copts": attr.string_list(),
+    "includes": attr.string_list(),
+    "local_defines": attr.string_list(),
+    "sdk": attr.label(aspects = [toolkit_aspect]),
+    "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
+    "_archs": attr.label(default = "//:archs"),
+    "_cc_toolchain": attr.label(default = "@rules_cc//cc:current_cc_toolchain"),
+    "_script": attr.label(default = ":compile.sh", allow_single_file = True),
+}
+
+def toolkits(ctx):
+    """Returns the ToolkitInfo of `sdk` for the target platform, and that for the executor."""
+    if not ctx.attr.sdk:
+        fail("%s: it has no `sdk` in this configuration. Give its select() one, as with --@gpu_runfiles//:vendor=cuda, or skip the target with target_compatible_with." % title(ctx.label))
+    return ctx.attr.sdk[ToolkitInfo], ctx.attr.exec_sdk[ToolkitInfo]
+
+def options(ctx, attribute):
+    """Returns an attribute's flags, expanded and split as cc_library's are."""
+    targets = getattr(ctx.attr, "data", []) + ctx.attr.hdrs
+    expanded = [ctx.expand_make_variables(attribute, ctx.expand_location(each, targets), {}) for each in getattr(ctx.attr, attribute)]
+    return [word for each in expanded for word in split_words(each, attribute)]
+
+def _archs(ctx, label, sdk):
+    vendor = sdk.vendor
+    origin = "`archs`" if ctx.attr.archs else "--@gpu_runfiles//:archs"
+    given = [word for each in ctx.attr.archs or ctx.attr._archs[BuildSettingInfo].value for word in each.lower().replace(",", " ").split(" ") if word]
+    for name in given:
+        if not NVCC.is_arch(name) and not HIP_CLANG.is_arch(name):
+            fail("%s: %s has %r, which is no architecture. Write it like sm_90, compute_80 for PTX, or gfx942." % (label, origin, name))
+    own = depset([name for name in given if vendor.is_arch(name)]).to_list()
+    own = own or ([] if ctx.attr.archs else [name for name in sdk.gfx if vendor.is_arch(name)])
+    if not own and (given or not vendor.has_default_arch):
+        fail("%s: %s has no architecture for %s, which %s is. Add one, such as %s." % (label, origin if given else "`archs`", vendor.name, sdk.label, vendor.example_arch))
+    return own
+
+def _require_complete(label, sdk, tools, has_device_code):
+    if not sdk.vendor:
+        fail("%s: %s has no CUDA or ROCm library. %s" % (label, sdk.label, sdk.remedy))
+    missing = [each + ".so" for each in LINKED[sdk.vendor.facts.runtime] if each not in sdk.libraries]
+    if has_device_code:
+        present = {file.path: None for file in sdk.headers.to_list()}
+        missing += tools.compiler.missing + [name for name in sdk.vendor.headers if not [each for each in sdk.includes if each + "/" + name in present]]
+    if missing:
+        fail("%s: %s can't compile, since it lacks %s. %s" % (label, sdk.label, ", ".join(missing), sdk.remedy))
+
+def _own_context(ctx, headers, more_defines):
+    root = ctx.label.workspace_root or "."
+    folders = [paths.normalize(paths.join(root, ctx.label.package, each)) for each in ctx.attr.includes]
+    return cc_common.create_compilation_context(
+        defines = depset(ctx.attr.defines),
+        headers = depset(ctx.files.hdrs + headers),
+        includes = depset([each for folder in folders for each in (folder, paths.normalize(ctx.bin_dir.path + "/" + folder))]),
+        local_defines = depset(ctx.attr.local_defines + more_defines),
+        quote_includes = depset([root, paths.normalize(ctx.bin_dir.path + "/" + root)]),
+    )
+
+def configure(ctx, label, sdk, tools, deps, headers = [], has_device_code = True, framework = None):
+    """Describes a target's build, or fails.
+
+    Args:
+      ctx: The context of a rule that has ATTRIBUTES.
+      label: What to call the target in a message.
+      sdk: The ToolkitInfo of the target platform, for headers and libraries.
+      tools: That of the executor, for the compiler.
+      deps: CcInfos.
+      headers: Its own besides `hdrs`.
+      has_device_code: Whether it takes the SDK's compiler.
+      framework: The `copts`, `defines` and `standard` that it has to share with a framework.
+
+    Returns:
+      The `build` that the other files of this folder take.
+    """
+    _require_complete(label, sdk, tools, has_device_code)
+    framework = framework or struct(copts = [], defines = [], standard = 0)
+    own = _own_context(ctx, headers, framework.defines)
+    infos = [CcInfo(compilation_context = own), headers_of(sdk)] + deps
+    merged = cc_common.merge_cc_infos(cc_infos = infos).compilation_context
+
+    # Merging drops what is local.
+    context = struct(local_defines = own.local_defines, **{
+        name: getattr(merged, name, depset())
+        for name in ("defines", "external_includes", "headers", "includes", "quote_includes", "system_includes")
+    })
+    cc = cc_tools(ctx)
+    host, copts, host_copts = describe_host(ctx, cc, context), options(ctx, "copts"), options(ctx, "host_copts")
+    build = struct(
+        archs = _archs(ctx, label, sdk) if has_device_code else [],
+        cc = cc,
+        context = context,
+        copts = framework.copts + copts,
+        host = host,
+        host_copts = host_copts,
+        infos = infos,
+        is_debug = ctx.var["COMPILATION_MODE"] == "dbg",
+        label = label,
+        sdk = sdk,
+        standard = standard_in(host_copts + copts) or max(standard_in(host.flags), framework.standard, _LEAST_STANDARD),
+        tools = tools,
+    )
+    problem = sdk.vendor.problem(build) if has_device_code else None
+    return fail("%s: %s" % (label, problem)) if problem else build

@@ -1,0 +1,54 @@
+"""Declares the targets of `gpu_py_extension`."""
+
+load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
+load("@rules_python//python:defs.bzl", "py_library")
+load("//launcher/rules/private:macros.bzl", "only_on_linux")
+load(":library.bzl", "OBJECTS", "extension_objects")
+
+visibility("//...")
+
+_PYTHON_HEADERS = Label("@rules_python//python/cc:current_py_cc_headers")
+_OF_EVERY_TARGET = ("compatible_with", "restricted_to", "tags", "target_compatible_with", "testonly")
+_OF_LINKING = ("exec_compatible_with", "exec_properties", "features")
+_OF_THE_LIBRARY = ("deprecation", "visibility")
+
+def _importer(ctx):
+    ctx.actions.expand_template(template = ctx.file._template, output = ctx.outputs.out, substitutions = {})
+
+extension_importer = rule(
+    implementation = _importer,
+    attrs = {
+        "out": attr.output(mandatory = True),
+        "_template": attr.label(default = ":import.py.tpl", allow_single_file = True),
+    },
+)
+
+def declare_extension(name, sdk, wheels, python_headers, **kwargs):
+    """Takes what `gpu_py_extension` does.
+
+    Args:
+      name: The module's name.
+      sdk: Its SDK, or None.
+      wheels: Those that the build uses.
+      python_headers: A `cc_library`, or None.
+      **kwargs: Its other attributes.
+    """
+    given = only_on_linux({key: value for key, value in kwargs.items() if value != None})
+
+    def among(keys):
+        return {key: value for key, value in given.items() if key in keys}
+
+    private = among(_OF_EVERY_TARGET) | {"tags": depset(list(given.get("tags", [])) + ["manual"]).to_list(), "visibility": ["//visibility:private"]}
+    extension_objects(
+        name = name + OBJECTS,
+        sdk = sdk,
+        exec_sdk = sdk,
+        wheels = wheels,
+        exec_wheels = wheels if sdk == None else [],
+        python_headers = python_headers or _PYTHON_HEADERS,
+        **({key: value for key, value in given.items() if key not in _OF_THE_LIBRARY} | private | {"alwayslink": True})
+    )
+    cc_binary(name = name + ".so", deps = [name + OBJECTS], linkshared = True, linkstatic = True, **(among(_OF_LINKING) | private | among(["visibility"])))
+    importer = "%s.import/%s.py" % (name, name.rpartition("/")[2])
+    extension_importer(name = name + "_importer", out = importer, **private)
+    py_library(name = name, srcs = [importer], data = [name + ".so"], imports = [name + ".import"], **among(("deps",) + _OF_EVERY_TARGET + _OF_THE_LIBRARY))

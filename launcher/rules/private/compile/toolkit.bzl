@@ -1,0 +1,109 @@
+"""Finds what compiling needs among an SDK's files, once for each SDK."""
+
+load("//launcher/rules/private:files.bzl", "title")
+load("//launcher/rules/private:names.bzl", "is_link_stub", "is_shared_library", "root_above")
+load("//launcher/rules/private:vendors.bzl", "LINKED")
+load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
+load("//launcher/rules/private/packages:package.bzl", "by_path")
+load("//launcher/rules/private/packages:providers.bzl", "LockedInfo", "PackagesInfo")
+load(":hip_clang.bzl", "HIP_CLANG")
+load(":nvcc.bzl", "NVCC")
+
+visibility("//...")
+
+ToolkitInfo = provider(
+    doc = "An SDK as a compiler and a linker see it.",
+    fields = {
+        "compiler": "What `vendor.find` returned.",
+        "files": "Each File, by its path under the root.",
+        "gfx": "The architectures that the lock keeps.",
+        "headers": "depset of File.",
+        "includes": "The folders to search for them.",
+        "label": "What to call it in a message.",
+        "libraries": "For each stem, the File that is named by its soname.",
+        "remedy": "A sentence that says how to get a compiler into it.",
+        "vendor": "NVCC or HIP_CLANG, or None if it has nothing of either.",
+        "versions": "Each package's version, as far as that is known.",
+    },
+)
+
+_VENDORS = (NVCC, HIP_CLANG)
+
+# The root's own comes first. Debian has some headers in a folder named after the processor.
+_INCLUDES = ("include", "include/cccl", "include/x86_64-linux-gnu", "include/aarch64-linux-gnu", "extras/CUPTI/include")
+
+def _libraries(files):
+    """No file can be read yet, and a soname is the shortest of a library's names that has a version."""
+    ranked = [
+        (root_above("/" + path.rpartition("/")[0]) != "", path.endswith(".so"), len(file.basename), len(path), path)
+        for path, file in files.items()
+        if is_shared_library(path) and not is_link_stub("/" + path)
+    ]
+    return {files[each[-1]].basename.partition(".")[0]: files[each[-1]] for each in sorted(ranked, reverse = True)}
+
+def _include_folders(files):
+    """A toolkit as NVIDIA installs it may have its headers under targets/PLATFORM alone."""
+    nested = [path.partition("/include/")[0] + "/" for path in files if path.startswith("targets/") and "/include/" in path]
+    is_flat = [vendor for vendor in _VENDORS if vendor.facts.main_header in files]
+    return [("" if is_flat or not nested else min(nested)) + folder + "/" for folder in _INCLUDES]
+
+def _remedy(vendor, types):
+    if not vendor:
+        return "Name a CUDA or ROCm SDK, whose files are listed one by one."
+    packages = vendor.facts.packages
+    named = {packages.get(kind.partition(".")[0], packages[""]): None for kind in types or [""]}
+    return "Add " + ", or ".join(named)
+
+def describe(label, files, packages, types = [], gfx = [], where = "to it"):
+    """Makes a ToolkitInfo.
+
+    Args:
+      label: As in ToolkitInfo.
+      files: The same.
+      packages: The PackageInfo that they come from.
+      types: The types of its archives.
+      gfx: As in ToolkitInfo.
+      where: Ends the sentence "Add these packages".
+
+    Returns:
+      It.
+    """
+    libraries = _libraries(files)
+    compilers = [vendor.find(files) for vendor in _VENDORS]
+    evidence = [
+        (not compiler.missing, LINKED[vendor.facts.runtime][0] in libraries, any([LINKED[name][0] in libraries for name in vendor.facts.libraries]))
+        for vendor, compiler in zip(_VENDORS, compilers)
+    ]
+    best = evidence.index(max(evidence))
+    vendor = _VENDORS[best] if any(evidence[best]) else None
+
+    headers, includes = {}, {}
+    for folder in _include_folders(files):
+        for path, file in files.items():
+            # Debian has a second name there for each of clang's own.
+            if path.startswith(folder) and not path.startswith("include/clang/"):
+                headers[file] = None
+                includes[file.path[:len(file.path) - len(path) + len(folder) - 1]] = None
+    return ToolkitInfo(
+        compiler = compilers[best],
+        files = files,
+        gfx = gfx,
+        headers = depset(headers.keys()),
+        includes = includes.keys(),
+        label = label,
+        libraries = libraries,
+        remedy = _remedy(vendor, types) + (" %s." % where if vendor else ""),
+        vendor = vendor,
+        versions = {each.name: each.version for each in packages if each.name},
+    )
+
+def _toolkit_aspect(target, _ctx):
+    packages = target[PackagesInfo].as_sdk or []
+    files = {path: file for each in packages if each.root == packages[0].root for path, file in by_path(each).items()}
+    if LockedInfo not in target:
+        return [describe(title(target.label), files, packages)]
+    locked = target[LockedInfo]
+    return [describe(title(target.label), files, packages, locked.types, locked.gfx, "to gpu.yaml, lock again, and name the whole SDK")]
+
+# An aspect only so that the many targets of one SDK share the work. It follows no dependency.
+toolkit_aspect = aspect(implementation = _toolkit_aspect, requires = [packages_aspect])

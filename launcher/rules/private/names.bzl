@@ -1,0 +1,54 @@
+"""What the names of libraries and folders mean. gpu_runfiles/_formats is tested on the same cases."""
+
+load(":vendors.bzl", "LIBRARY_FOLDERS", "LIBRARY_PATTERNS", "LIBRARY_STEMS", "STUBS", "WHEEL_FOLDERS", "WHEEL_WORDS")
+
+visibility("//...")
+
+def is_shared_library(path):
+    name = path.rpartition("/")[2]
+    return name.endswith(".so") or name.partition(".so.")[2][:1].isdigit()
+
+def is_gpu_library(name):
+    stem, _, rest = name.partition(".")
+    return rest.partition(".")[0] == "so" and (stem in LIBRARY_STEMS or any([_matches(each, stem) for each in LIBRARY_PATTERNS]))
+
+def is_named_for_gpus(path):
+    """Whether a wheel's file is a GPU library, or one named after CUDA or ROCm, as torch's is."""
+    return is_shared_library(path) and (is_gpu_library(path.rpartition("/")[2]) or any([word in path for word in WHEEL_WORDS]))
+
+def is_link_stub(path):
+    return STUBS in path
+
+def architectures_in(path):
+    """Returns the AMD architectures that a path names."""
+    names = [rest[:4 if rest.startswith("1") else 3] for rest in path.split("gfx")[1:]]
+    return [
+        "gfx" + name
+        for name in names
+        if len(name) == (4 if name[:1] == "1" else 3) and name[0] in "16789" and name[:-1].isdigit() and name[-1] in "0123456789abcdef"
+    ]
+
+def _matches(pattern, name):
+    start, star, end = pattern.partition("*")
+    return name.startswith(start) and name.endswith(end) if star else name == pattern
+
+def _depth(patterns, names, at_end = False):
+    for pattern in patterns:
+        parts = pattern.split("/")
+        if len(names) >= len(parts) and all([_matches(*pair) for pair in zip(parts, names[-len(parts):] if at_end else names)]):
+            return len(parts)
+    return 0
+
+def without_prefix(patterns, path):
+    """Removes the folders of the first pattern that matches. A * stands for any part of one name."""
+    names = path.split("/")
+    return "/".join(names[_depth(patterns, names):])
+
+def is_in_vendor_folder(path):
+    """Takes a path in site-packages."""
+    return _depth(WHEEL_FOLDERS, path.split("/")[:-1]) > 0
+
+def root_above(folder):
+    """Returns an SDK's root if `folder` is its folder of libraries, and otherwise `folder`."""
+    names = folder.split("/")
+    return "/".join(names[:len(names) - _depth(LIBRARY_FOLDERS, names[1:], at_end = True)])

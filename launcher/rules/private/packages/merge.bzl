@@ -1,0 +1,111 @@
+"""Merges wheels that were made to be installed in one place, and that Bazel keeps apart.
+
+There are two kinds of merge. The `root` is the SDK's root that CUDA_HOME has to name.
+The `overlay` puts kernels beside their library, which looks for them from its own real path.
+"""
+
+load("//launcher/rules/private:files.bzl", "runfile_name")
+load("//launcher/rules/private:names.bzl", "is_shared_library")
+load("//launcher/rules/private:tool.bzl", "run_tool")
+load("//launcher/rules/private:vendors.bzl", "MERGED_ROOT")
+load(":package.bzl", "new_package")
+
+visibility("//...")
+
+_PARENT = "/site-packages/%s/" % MERGED_ROOT.parent
+
+def _places_of(name):
+    """The loader serves libraries where they are. Linkers look for them in lib64, with no version."""
+    folder, _, file = name.partition("/")
+    if folder != "lib":
+        return [name] if name and not name.endswith((".py", ".pyc")) else []
+    if "/" in file or not (file.endswith(".a") or is_shared_library(file)):
+        return []
+    return ["lib64/" + file] + (["lib64/" + file.partition(".so.")[0] + ".so"] if ".so." in file else [])
+
+def places(runfiles):
+    """Lays the root out. gpu_runfiles/_plan/merge.py is tested on the same cases.
+
+    Args:
+      runfiles: The names of the wheels' files.
+
+    Returns:
+      The runfile for each path in the root.
+    """
+    parts = [name.partition(_PARENT)[2].partition("/") + (name,) for name in runfiles if _PARENT in name]
+
+    # Headers and tools of two major versions must not mix, so the newer is taken alone.
+    prefix = MERGED_ROOT.shared_prefix
+    shared = max([""] + [part for part, _, _, _ in parts if part.startswith(prefix) and part[len(prefix):].isdigit()])
+    found = {}
+    for part, _, name, runfile in parts:
+        if not shared or part == shared or part in MERGED_ROOT.apart:
+            for place in _places_of(name):
+                found.setdefault(place, runfile)
+    return found
+
+def _members(packages):
+    split = [
+        folder
+        for each in packages
+        for folder in each.layout.kernel_folders
+        if [other for other in packages if other.scan != each.scan and folder in other.layout.library_folders]
+    ]
+    return {
+        "overlay": [each for each in packages if [folder for folder in split if folder in each.layout.library_folders + each.layout.kernel_folders]],
+        "root": [each for each in packages if each.layout.is_for_root],
+    }
+
+def merge_wheels(ctx, packages, inherited):
+    """Merges a target's wheels. A dependency's merge of the same ones is used again.
+
+    Args:
+      ctx: The context of a rule, or of an aspect.
+      packages: The depset of the target's own.
+      inherited: The merges of its dependencies.
+
+    Returns:
+      For each merge that is needed, its `kind`, `members`, `package`, `links` and `runfiles`. Those
+      have only `root_symlinks`, so that no search of a program's files takes it for another wheel.
+    """
+    merges = []
+    for kind, members in _members([each for each in packages.to_list() if each.scan]).items():
+        key = " ".join([kind] + sorted([each.scan.path for each in members]))
+        same = [merge for merge in inherited if merge.key == key]
+        if members:
+            merges.append(same[0] if same else _merge(ctx, kind, members, key))
+    return merges
+
+def _merge(ctx, kind, members, key):
+    # Merges that may meet in one program's runfiles need different names, unless they share their
+    # actions too, as those of one Bazel package do.
+    identity = [kind, ctx.label.repo_name, ctx.label.package] + [each.scan.short_path for each in members]
+    folder = "_merged_wheels_%x" % (hash(" ".join(identity)) & 0xffffffff)
+    files = depset(transitive = [each.scanned for each in members])
+    if kind == "root" and all([each.kind == "wheel" for each in members]):
+        links = {folder + "/" + place: _link(ctx.actions, folder + "/" + place, file) for place, file in merged_root(members).items()}
+    else:
+        # Copies, since a link would not move a library's real path, and a tree artifact can hold none.
+        links = {folder: ctx.actions.declare_directory(folder)}
+        scans = [each.scan for each in members]
+        run_tool(
+            ctx,
+            ["merge", kind, links[folder]] + scans,
+            inputs = depset(scans, transitive = [files]),
+            outputs = links.values(),
+            mnemonic = "GpuMerge",
+            progress_message = "Merging wheels in %{output}",
+        )
+    package = new_package(ctx, "merge", folder, files = depset(links.values()), is_gpu = True)
+    return struct(key = key, kind = kind, links = links, members = members, package = package, runfiles = ctx.runfiles(root_symlinks = links))
+
+def merged_root(wheels):
+    """Returns the wheels' file for each path in their root."""
+    by_name = {runfile_name(file): file for each in wheels for file in each.scanned.to_list()}
+    return {place: by_name[name] for place, name in places(by_name).items()}
+
+def _link(actions, name, file):
+    """A manifest gives each file's own path, so the root has to exist outside the runfiles too."""
+    link = actions.declare_file(name)
+    actions.symlink(output = link, target_file = file)
+    return link

@@ -1,0 +1,143 @@
+"""Sorts files into packages, and declares the one action that reads each."""
+
+load("@bazel_skylib//lib:structs.bzl", "structs")
+load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name", "title")
+load("//launcher/rules/private:names.bzl", "is_in_vendor_folder", "is_link_stub", "is_named_for_gpus", "is_shared_library")
+load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
+load("//launcher/rules/private:vendors.bzl", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
+load(":providers.bzl", "PackageInfo")
+
+visibility("//...")
+
+_METADATA = ".dist-info/METADATA"
+_NO_LAYOUT = struct(is_for_root = False, kernel_folders = (), library_folders = ())
+_DEFAULTS = dict(files = depset(), is_gpu = False, layout = _NO_LAYOUT, name = "", scan = None, scanned = depset(), sdk = "", version = "")
+
+def new_package(ctx, kind, root, **fields):
+    return PackageInfo(kind = kind, root = root, label = title(ctx.label), **(_DEFAULTS | fields))
+
+def relabelled(ctx, package):
+    """Messages name a package by the target that the user named, such as a group."""
+    return PackageInfo(**(structs.to_dict(package) | {"label": title(ctx.label)}))
+
+def by_path(package):
+    """Returns each of a package's files by its path under the root."""
+    return {runfile_name(file)[len(package.root) + 1:]: file for file in package.files.to_list()}
+
+def _listing_lines(file, expander):
+    return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(file)]
+
+def _tree_artifact_lines(tree, expander):
+    return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(tree) if _is_scanned(each, _split(each)[1])]
+
+def _scan(ctx, key, listed, read, lines = _listing_lines):
+    """Returns the fields of a package whose scan lists these files, and reads those."""
+    scanned = depset(listed)
+    listing, scan = [ctx.actions.declare_file("%s.%x.gpu_%s" % (ctx.label.name, hash(key) & 0xffffffff, each)) for each in ("listing", "scan")]
+    ctx.actions.write(listing, ctx.actions.args().set_param_file_format("multiline").add_all(scanned, map_each = lines))
+    run_tool(
+        ctx,
+        ["scan", scan, listing],
+        inputs = read + [listing],
+        outputs = [scan],
+        execution_requirements = IN_A_WORKER,
+        mnemonic = "GpuScan",
+        progress_message = "Reading the libraries of %{label}",
+    )
+    return {"scan": scan, "scanned": scanned}
+
+def sdk_package(ctx, root, files, key = "sdk", **fields):
+    """Makes a package of an SDK's files.
+
+    Args:
+      ctx: The aspect's context.
+      root: The SDK's.
+      files: A list of them.
+      key: Tells it from another package of this target with the same root.
+      **fields: An archive's `name`, `sdk` and `version`.
+
+    Returns:
+      Its PackageInfo.
+    """
+    names = {file: runfile_name(file) + "/" for file in files}
+    for name in names.values():
+        if not name.startswith(root + "/"):
+            fail("%s: its GpuSdkInfo has %s, which is not under its root %s. Give the runfile path of a folder that holds them all." % (title(ctx.label), name[:-1], root))
+    listed = [file for file in files if not is_link_stub(names[file][len(root):])]
+    read = [file for file in listed if file.is_directory or is_shared_library(file.basename) or RECORDS in file.path or file.path.endswith(_METADATA)]
+    kind = "archive" if [file for file in read if RECORDS in file.path] else "sdk"
+    return new_package(ctx, kind, root, files = depset(files), is_gpu = True, **(fields | _scan(ctx, key + root, listed, read)))
+
+def _split(file):
+    """Returns the site-packages that a file is in and its path there, or its repository and nothing."""
+    name = runfile_name(file)
+    at = max(name.rfind("/site-packages/"), name.rfind("/dist-packages/"))
+    end = at + len("/site-packages")
+    return (name.partition("/")[0], "") if at < 0 else (name[:end], name[end + 1:])
+
+def _is_library(file):
+    return file.basename.startswith("lib") and is_shared_library(file.basename) and LINKED_NAMES not in file.path
+
+def _is_scanned(file, path):
+    """A wheel's data is listed for the exports. Its code says nothing, nor do a framework's headers."""
+    if not path or is_shared_library(file.basename):
+        return _is_library(file)
+    return file.extension not in ("py", "pyc", "pyi") and (file.extension not in ("cuh", "h", "hpp") or is_in_vendor_folder(path))
+
+def _top_folders(paths):
+    return tuple({path.partition("/")[0]: None for path in paths})
+
+def _wheels(ctx, root, files):
+    """Takes the files of one site-packages, by their paths there."""
+    listed = {path: file for path, file in files.items() if _is_scanned(file, path)}
+    libraries = [path for path, file in listed.items() if _is_library(file)]
+    kernels = [path for path in listed if "gfx" in path]
+    vendors = [path for path in listed if is_in_vendor_folder(path)]
+    metadata = [path for path in listed if path.endswith(_METADATA) and path.count("/") == 1]
+    fields = {
+        "files": depset(files.values()),
+        "is_gpu": bool(vendors or [path for path in files if ".so" in path and is_named_for_gpus(path)]),
+        "scanned": depset(listed.values()),
+    }
+    if libraries or kernels or vendors or [word for word in WHEEL_WORDS for path in metadata if word in path]:
+        fields |= _scan(ctx, root, listed.values(), [listed[path] for path in libraries + metadata])
+        fields["layout"] = struct(is_for_root = MERGED_ROOT.parent in _top_folders(vendors), kernel_folders = _top_folders(kernels), library_folders = _top_folders(libraries))
+    projects = [path.removesuffix(_METADATA).partition("-") for path in metadata]
+    named = [{"name": name.lower().replace("_", "-").replace(".", "-"), "version": version} for name, _, version in projects]
+
+    # Nothing says which file is whose where several are installed in one folder.
+    return [new_package(ctx, "wheel", root, **each) for each in ([fields | named[0]] if len(named) == 1 else [fields] + named)]
+
+def _tree_artifact(ctx, tree):
+    """Nobody knows yet which folders it has."""
+    layout = struct(is_for_root = MERGED_ROOT.parent in tree.path, kernel_folders = ("?",) if "gfx" in tree.path else (), library_folders = ("?",))
+    root = runfile_name(tree)
+    return new_package(ctx, "tree_artifact", root, files = depset([tree]), layout = layout, **_scan(ctx, root, [tree], [tree], _tree_artifact_lines))
+
+def _outside_wheels(ctx, repository, files):
+    if [file for file in files if runfile_name(file).startswith(repository + RECORDS)]:
+        return [sdk_package(ctx, repository, files, key = "")]
+    libraries = [file for file in files if _is_library(file)]
+    return [new_package(ctx, "loose", repository, files = depset(libraries), **_scan(ctx, repository, libraries, libraries))] if libraries else []
+
+def packages_among(ctx, files):
+    """Sorts files that no dependency has accounted for.
+
+    Args:
+      ctx: The context of the rule, or of the aspect on the target, that has the files.
+      files: A list of them.
+
+    Returns:
+      A list of PackageInfo.
+    """
+    found, sites, repositories = [], {}, {}
+    for file in files:
+        root, path = _split(file)
+        if file.is_directory:
+            found.append(_tree_artifact(ctx, file))
+        elif path:
+            sites.setdefault(root, {})[path] = file
+        else:
+            repositories.setdefault(root, []).append(file)
+    found += [each for root, own in sites.items() for each in _wheels(ctx, root, own)]
+    return found + [each for root, own in repositories.items() for each in _outside_wheels(ctx, root, own)]

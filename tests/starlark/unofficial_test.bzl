@@ -1,0 +1,44 @@
+"""Fails when Bazel or rules_python changes what unofficial.bzl relies on."""
+
+load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
+load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_link", "is_of_rules_python")
+load(":testing.bzl", "analysis_test")
+
+visibility("private")
+
+_SeenInfo = provider(doc = "What unofficial.bzl says of a target.", fields = ["is_of_rules_python", "links"])
+
+def _look(target, ctx):
+    declared = declared_links(target, ctx)
+    links = [file.basename for file in target[DefaultInfo].files.to_list() if is_link(file, declared)]
+    return [_SeenInfo(is_of_rules_python = is_of_rules_python(ctx.rule), links = links)]
+
+_look_aspect = aspect(_look, attrs = {"_tool": attr.label(default = "//launcher/rules/private:tool", executable = True, cfg = "exec")})
+
+def _links(ctx):
+    plain, to_a_file, declared = ctx.actions.declare_file("plain"), ctx.actions.declare_file("to_a_file"), ctx.actions.declare_symlink("declared")
+    ctx.actions.write(plain, "")
+    ctx.actions.symlink(output = to_a_file, target_file = plain)
+    ctx.actions.symlink(output = declared, target_path = "plain")
+    return [DefaultInfo(files = depset([plain, to_a_file, declared]))]
+
+links = rule(_links)
+
+def _as_expected(expect, target, _actions):
+    name = target.label.name.removeprefix("unofficial_")
+    expect.equal(target[_SeenInfo].is_of_rules_python, name != "links")
+    expect.equal(target[_SeenInfo].links, ["declared"] if name == "links" else [])
+
+unofficial_test = analysis_test(_as_expected, extra_target_under_test_aspects = [_look_aspect])
+
+def unofficial_tests(name):
+    """Declares the tests and their subjects.
+
+    Args:
+      name: Starts the name of each test.
+    """
+    links(name = "unofficial_links", tags = ["manual"])
+    for kind, rule in {"binary": py_binary, "library": py_library, "test": py_test}.items():
+        rule(name = "unofficial_" + kind, srcs = ["unofficial_%s.py" % kind], tags = ["manual"])
+    for kind in ("binary", "library", "links", "test"):
+        unofficial_test(name = "%s_sees_%s" % (name, kind), target_under_test = "unofficial_" + kind)
