@@ -10,6 +10,7 @@ load("//launcher/rules:gpu_py_test.bzl", _gpu_py_test = "gpu_py_test")
 load("//launcher/rules:gpu_release.bzl", _gpu_release = "gpu_release")
 load("//launcher/rules:gpu_sdk.bzl", _gpu_sdk = "gpu_sdk")
 load("//launcher/rules:gpu_test.bzl", _gpu_test = "gpu_test")
+load("//launcher/rules:require_launcher.bzl", _require_launcher = "require_launcher")
 load("//launcher/rules/private/packages:providers.bzl", _GpuSdkInfo = "GpuSdkInfo")
 
 GpuSdkInfo = _GpuSdkInfo
@@ -23,3 +24,4 @@ gpu_py_test = _gpu_py_test
 gpu_release = _gpu_release
 gpu_sdk = _gpu_sdk
 gpu_test = _gpu_test
+require_launcher = _require_launcher

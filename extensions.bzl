@@ -16,7 +16,11 @@ For one SDK name the root module's definition wins, and dependencies must agree.
     implementation = declare_sdks,
     tag_classes = {
         "sdks": tag_class(
-            attrs = {"lock": attr.label(doc = "Written by `gpu-runfiles lock`.", mandatory = True)},
+            attrs = {
+                "lock": attr.label(doc = "Written by `gpu-runfiles lock`.", mandatory = True),
+                "src": attr.label(doc = """The gpu.yaml that the lock must agree with, for its SDKs to be used.
+The default is the one beside the lock. A lock with none is taken as it is."""),
+            },
         ),
     },
 )

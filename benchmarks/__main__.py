@@ -21,12 +21,12 @@ NAMES = (
     "torch",
 )
 
-unknown = set(sys.argv[1:]) - set(NAMES)
+unknown = {each.partition(":")[0] for each in sys.argv[1:]} - set(NAMES)
 if unknown:
     sys.exit(f"There is no benchmark {', '.join(unknown)}. The choices are {', '.join(NAMES)}.")
 # tools/benchmark set it for this process alone.
 os.environ.pop("PYTHONPATH", None)
 print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
-for name in sys.argv[1:] or NAMES:
+for name, *parts in (each.split(":") for each in sys.argv[1:] or NAMES):
     with tempfile.TemporaryDirectory() as scratch:
-        importlib.import_module(f"benchmarks.{name}").main(Path(scratch))
+        importlib.import_module(f"benchmarks.{name}").main(Path(scratch), *parts)

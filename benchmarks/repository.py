@@ -143,10 +143,12 @@ def building(repository: Repository) -> None:
         report(f"Building 200 tests from cold, with {flag}", *take_turns(subjects, rounds).values())
 
 
-def main(scratch: Path) -> None:
+PARTS = {"analysis": analysis, "running": running, "building": building}
+
+
+def main(scratch: Path, *parts: str) -> None:
     with new_workspace(scratch, current_stack.downloads(), is_large=True) as workspace:
         repository = Repository(workspace)
         print(workspace.bazel("info", "release").stdout.strip())
-        analysis(repository)
-        running(repository)
-        building(repository)
+        for part in parts or PARTS:
+            PARTS[part](repository)

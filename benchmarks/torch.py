@@ -16,10 +16,12 @@ loader = unpacked.__file__.replace("_commands/unpacked.py", "libgpu_runfiles.so"
 wheels = {name: path for name, path in wheels.items() if not name.endswith((".h", ".hpp", ".cuh"))}
 for name, files in ("own", wheels), ("loader", {"loader": loader}):
     open(f"{name}.listing", "w").writelines(f"{one}\\t{path}\\n" for one, path in files.items())
-described = {name: [{"scan": name, "kind": "tree_artifact"}] for name in ("own", "loader")}
+unsorted = {"kind": "tree_artifact", "label": ""}
+described = {name: [{"scan": name, **unsorted}] for name in ("own", "loader")}
 packages = {"sdks": [], "nested": [], **described}
 outputs = {name: name for name in ("plan", "table", "inventory")}
-request = {"allow_host": [], "packages": packages, "outputs": outputs, "target": {"label": ""}}
+request = {"allow_host": [], "namesakes": [], "packages": packages, "outputs": outputs}
+request["target"] = {"label": ""}
 json.dump(request | {"merges": {"root": ["root", "own"]}}, open("request", "w"))
 """
 

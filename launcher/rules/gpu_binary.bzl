@@ -1,6 +1,6 @@
 """`gpu_binary`."""
 
-load("//launcher/rules/private:macros.bzl", "refuse", "wrap")
+load("//launcher/rules/private:macros.bzl", "only_on_linux", "refuse")
 load("//launcher/rules/private/launch:wrapper.bzl", _gpu_binary = "gpu_binary")
 
 visibility("//...")
@@ -15,5 +15,5 @@ def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
       allow_host: As for `gpu_py_binary`.
       **kwargs: `args`, `data`, `env` and the attributes that all rules have.
     """
-    refuse("gpu_binary", name, kwargs, ["deps", "gpus", "pytest", "python_version", "srcs", "location_only"])
-    wrap(_gpu_binary, dict(kwargs, name = name, binary = binary, sdks = sdks, allow_host = allow_host))
+    refuse("gpu_binary", name, kwargs, ["deps", "gpus", "pytest", "python_version", "srcs"])
+    _gpu_binary(name = name, binary = binary, sdks = sdks, allow_host = allow_host, **only_on_linux(kwargs))

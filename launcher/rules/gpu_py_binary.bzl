@@ -1,8 +1,7 @@
 """`gpu_py_binary`."""
 
-load("@rules_python//python:defs.bzl", "py_binary")
-load("//launcher/rules/private:macros.bzl", "refuse", "wrap_python")
-load("//launcher/rules/private/launch:wrapper.bzl", _gpu_binary = "gpu_binary")
+load("//launcher/rules/private:macros.bzl", "refuse")
+load("//launcher/rules/private/launch:python_targets.bzl", "declare_python")
 
 visibility("//...")
 
@@ -15,5 +14,5 @@ def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
       allow_host: Patterns for GPU libraries that may be the host's where no SDK has them.
       **kwargs: All of `py_binary`'s attributes.
     """
-    refuse("gpu_py_binary", name, kwargs, ["gpus", "pytest"])
-    wrap_python(py_binary, _gpu_binary, name, kwargs, sdks, allow_host)
+    refuse("gpu_py_binary", name, kwargs, ["binary", "gpus", "plain", "pytest"])
+    declare_python(name, kwargs, sdks, allow_host)

@@ -1,6 +1,6 @@
 """`gpu_release`."""
 
-load("//launcher/rules/private:macros.bzl", "only_on_linux", "refuse", "with_tag")
+load("//launcher/rules/private:macros.bzl", "only_on_linux", "refuse", "with_tags")
 load("//launcher/rules/private/release:layers.bzl", "gpu_release_layers")
 load("//launcher/rules/private/release:tars.bzl", "OUTPUTS", _gpu_release = "gpu_release")
 
@@ -28,4 +28,4 @@ def gpu_release(name, binary, **kwargs):
         sbom = name + ".cdx.json",
         **only_on_linux(kwargs)
     )
-    gpu_release_layers(name = name + ".layers", binary = binary, **only_on_linux(kwargs | {"tags": with_tag(kwargs, "manual")}))
+    gpu_release_layers(name = name + ".layers", binary = binary, **only_on_linux(kwargs | {"tags": with_tags(kwargs, "manual")}))

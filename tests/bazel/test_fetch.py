@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 import uuid
 
@@ -83,11 +84,11 @@ def test_nothing_is_fetched_unasked_or_twice(workspace, site):
     def unpacked_at():
         return (workspace.repository("archive_a_*") / "index.json").stat().st_mtime_ns
 
-    joined = workspace.repository("rocm.linux-x86_64") / "BUILD.bazel"
-    before = unpacked_at(), joined.stat().st_mtime_ns
+    assembled = workspace.repository("rocm.linux-x86_64") / "BUILD.bazel"
+    before = unpacked_at(), assembled.stat().st_mtime_ns
     changed = {"UNRELATED": "1", "CUDA_HOME": "/x", "GPU_RUNFILES_MIRROR_CONDA": site.url}
     workspace.bazel("build", "//lazy:with", env=changed)
-    assert (unpacked_at(), joined.stat().st_mtime_ns) == before
+    assert (unpacked_at(), assembled.stat().st_mtime_ns) == before
 
     workspace.lock(conda_yaml(site, "[a, b=2]"))
     workspace.bazel("build", "//lazy:with")
@@ -160,6 +161,42 @@ def test_gpu_lock_updates_a_lock_and_tests_it_offline(workspace, site):
     workspace.bazel("test", "//pins:all")
     write_files(folder, {"gpu.yaml": conda_yaml(site, "[a=1]")})
     assert "for linux-x86_64. Run: bazel run //pins:gpu.update" in failure()
+
+
+def test_a_stale_lock_stops_only_what_uses_its_sdk(workspace, site):
+    for version in "12":
+        publish_conda(site.folder, "a", version, {"share/a": unique()})
+    workspace.lock(conda_yaml(site, "[a=1]"))
+    workspace.package(
+        "stale",
+        """
+        gpu_py_binary(name = "without", main = "main.py", srcs = ["main.py"])
+        gpu_py_binary(name = "with", main = "main.py", srcs = ["main.py"], sdks = ["@rocm"])
+        genrule(name = "as_tool", tools = ["@rocm"], outs = ["out"], cmd = "touch $@")
+        """,
+        main_py="",
+    )
+    workspace.bazel("build", "//stale:all")
+    workspace.write({"gpu.yaml": conda_yaml(site, "[a=2]")})
+    site.requests.clear()
+    workspace.bazel("build", "//stale:without")
+    for target in ("with", "as_tool"):
+        said = workspace.bazel("build", f"//stale:{target}", fails=True).stderr
+        assert "gpu.lock.json is out of date: it doesn't match gpu.yaml:1" in said
+    assert site.requests == []
+    workspace.bazel(*re.search(r"Run: bazel (.*)", said)[1].split())
+    workspace.bazel("build", "//stale:all")
+    assert downloads(site) == ["a-2-0.conda"]
+
+    (workspace.folder / "gpu.yaml").unlink()
+    workspace.write({"stale/other.yaml": conda_yaml(site, "[a=1]")})
+    workspace.bazel("build", "//stale:as_tool")
+    module = (workspace.folder / "MODULE.bazel").read_text()
+    workspace.write({"MODULE.bazel": module.replace("(lock", '(src = "//stale:other.yaml", lock')})
+    said = workspace.bazel("build", "//stale:as_tool", fails=True).stderr
+    assert (
+        "Run: bazel run @gpu_runfiles//:cli -- lock stale/other.yaml --output=gpu.lock.json" in said
+    )
 
 
 def test_downloads_run_in_parallel(workspace, site):

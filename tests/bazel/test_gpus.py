@@ -163,6 +163,7 @@ def test_forty_sandboxed_tests_never_hold_a_device_twice(
         "rocm": f"--sandbox_add_mount_pair={list_amd_gpus(tmp_path, [MI300] * count)}:/sys/class",
     }
     flags = ["--jobs=10", "--local_test_jobs=10", "--nocache_test_results", machine[vendor]]
+    flags.append(f"--repo_env=GPU_RUNFILES_LOCAL_GPUS={count}")
     output = workspace.bazel("test", f"//{vendor}:all", *flags, fails=True).stdout
     assert output.count("FAILED in 1 out of 10") == 4
 
@@ -197,11 +198,37 @@ def test_a_sandboxed_test_keeps_off_a_device_that_is_held_outside(
 def test_a_resource_tag_works_with_the_printed_flags(workspace, drivers):
     build = 'gpu_test(name = "t", test = "//t:hold.sh", gpus = 1, tags = ["resources:gpu:1"])'
     workspace.package("tagged", build)
-    shared = {"LD_LIBRARY_PATH": drivers[4], "GPU_RUNFILES_TESTS_PER_DEVICE": 3}
-    printed = bazelrc(env=shared)
-    assert "=gpu=12\n" in printed
-    with workspace.configured(printed):
+    with workspace.configured(bazelrc(env={"LD_LIBRARY_PATH": drivers[4]})):
         assert "PASSED" in workspace.bazel("test", "//tagged:t").stdout
+
+
+@pytest.mark.parametrize(
+    "how", ["no flags", "many jobs", "maybe remote", "printed flags", "masked", "shared"]
+)
+def test_no_test_waits_for_a_device_after_it_has_started(workspace, drivers, how):
+    """So no wait counts toward a timeout."""
+    properties = {"test.Pool": "gpu"} if how == "maybe remote" else {}
+    build = f"""
+    [gpu_py_test(name = name, srcs = ["work.py"], main = "work.py", gpus = 1, shard_count = 2,
+                 exec_properties = {properties}) for name in "ab".elems()]
+    """
+    workspace.package("queue", build, work_py=WORK_PY.replace("0.2", "1.5"))
+    flags, printed, shell, at_once = ["--test_env=GPU_RUNFILES_DEVICES=0", "--jobs=4"], "", {}, 1
+    if how == "many jobs":
+        flags.append("--local_test_jobs=4")
+    elif how not in ("no flags", "maybe remote"):
+        machine = {"LD_LIBRARY_PATH": drivers[4]}
+        if how == "shared":
+            machine = {"LD_LIBRARY_PATH": drivers[2], "GPU_RUNFILES_TESTS_PER_DEVICE": 2}
+        shell = {"CUDA_VISIBLE_DEVICES": "1,3"} if how == "masked" else {}
+        flags, printed, at_once = [], bazelrc(env=machine), 2 if shell else 4
+    with workspace.configured(printed):
+        workspace.bazel("test", "//queue:all", "--nocache_test_results", *flags, env=shell)
+    logs = [log.read_text() for log in workspace.folder.glob("bazel-testlogs/queue/*/*/test.log")]
+    assert [log for log in logs if "waiting for" in log] == []
+    spans = [json.loads(re.search(r"^\[\[.*", log, re.M)[0])[1:] for log in logs]
+    assert len(spans) == 4
+    assert max(sum(start <= at < end for start, end in spans) for at, _ in spans) == at_once
 
 
 def test_bazelrc_mounts_the_devices_and_counts_amds(tmp_path):
@@ -238,13 +265,16 @@ def test_without_gpus_they_fail_or_are_skipped(workspace):
     assert re.search(r"//cpu:without .*PASSED", output)
 
 
-def test_they_carry_the_tag_gpu_and_no_other(workspace):
+def test_they_carry_the_tag_gpu_beside_their_own(workspace):
     def tagged(pattern: str) -> set[str]:
         query = f'attr(tags, "{pattern}", set(//t:cuda_0 //t:cuda_1 //t:own //t:python))'
         return set(workspace.bazel("query", query).stdout.split())
 
-    assert tagged(r"^\[gpu\]$") == {"//t:cuda_1", "//t:python"}
-    assert tagged(r"^\[(mine, gpu|gpu, mine)\]$") == {"//t:own"}
+    assert tagged(r"^\[(gpu, exclusive-if-local|exclusive-if-local, gpu)\]$") == {
+        "//t:cuda_1",
+        "//t:python",
+    }
+    assert tagged(r"gpu.*mine|mine.*gpu") == {"//t:own"}
     assert tagged(r"^\[\]$") == {"//t:cuda_0"}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import release, wheel_repositories
+from support import python_targets, release, wheel_repositories
 from support.commands import run
 from support.libraries import build_library, write_files
 
@@ -148,7 +148,7 @@ def test_in_layers_that_another_packages_program_shares(workspace, tmp_path):
     assert release.differing(ours, theirs) == {"program"}
 
 
-def test_programs_share_the_join_of_a_library(workspace):
+def test_programs_share_the_merge_of_a_library(workspace):
     workspace.package(
         "q", 'gpu_py_binary(name = "q", srcs = ["q.py"], deps = ["//p:wheels"])', q_py=""
     )
@@ -160,3 +160,30 @@ def test_doctor_names_the_wheel_of_a_library_that_was_copied(workspace):
     listed = {each["name"]: each for each in json.loads(output.stdout)["libraries"]}
     rocblas = listed["librocblas.so.5"]
     assert (rocblas["origin"], rocblas["status"]) == ("rocm-sdk-libraries", "ok")
+
+
+def test_targets_whose_actions_differ_may_list_the_same_wheels(workspace):
+    build = """
+    WHEELS = ["@rocm_sdk_libraries//:pkg", "@rocm_sdk_device_gfx90a//:pkg"]
+    [
+        gpu_py_test(name = name, srcs = ["main.py"], main = "main.py", deps = WHEELS,
+                    tags = [name], exec_properties = {"Pool": "gpu"} if name == "remote" else {})
+        for name in ("fast", "slow", "no-sandbox", "remote")
+    ]
+    """
+    workspace.package("differing", build, main_py="")
+    workspace.bazel("test", "//differing:all")
+    assert len(list(workspace.built("differing").glob("_merged_wheels_*/"))) == 3
+
+
+def test_tree_artifacts_are_checked_for_a_launcher_and_for_namesakes(workspace):
+    build = """
+    install(name = "again", wheel = "@nvidia_cuda_runtime//:pkg")
+    gpu_binary(name = "twice", binary = "//p:isolated", data = [":again"])
+    """
+    workspace.package("checked", build, loads='load("//p:other.bzl", "install")\n')
+    targets = ["//p:isolated", "//checked:twice"]
+    said = workspace.bazel("build", "-k", python_targets.REQUIRE, *targets, fails=True).stderr
+    assert "//p:isolated has no launcher" in said
+    assert "//checked:twice: it has 2 wheels named nvidia-cuda-runtime" in said
+    assert "1.0, through //checked:again" in said

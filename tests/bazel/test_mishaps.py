@@ -21,7 +21,7 @@ MB = 1_000_000
 # For each script: does a part of its work, opens the pipe, and fails once that is closed.
 HALTING = {
     "unpack.py": '{ head -c 1000000 "$4"; cat "$GATE"; } | "$REAL" "$1" "$2" "$3" /dev/stdin "$5"',
-    "join.py": '"$REAL" "$@"; cat "$GATE"; exit 1',
+    "assemble.py": '"$REAL" "$@"; cat "$GATE"; exit 1',
 }
 
 
@@ -54,6 +54,8 @@ class Fetch:
         self.files = {f"share/{n % 5}/{n}": generator.randbytes(20_000) for n in range(100)}
         (site.folder / "sdk.tar").write_bytes(tarball(self.files))
         workspace.lock(f"sdks: {{sdk: {{sources: {{kind: archive, url: '{site.url}/sdk.tar'}}}}}}")
+        # Checking the lock against it would fetch wheels, and these tests count on one archive.
+        (workspace.folder / "gpu.yaml").unlink()
         self.workspace, self.disk = workspace, disk
         self.command = [*bazel(workspace, disk), "build", "@sdk"]
 
@@ -87,7 +89,7 @@ def test_out_of_space_at_each_step(fetch, disk):
     steps = [
         ({"size": MB}, "Can't fetch sdk"),
         ({"size": 3 * MB}, "Can't unpack sdk.tar"),
-        ({"files": 160}, "Can't join the archives"),
+        ({"files": 160}, "Can't assemble the archives"),
     ]
     for free, failure in steps:
         disk.leave_free(**free)

@@ -1,4 +1,4 @@
-"""On macOS and Windows a workspace still loads, and its GPU targets are skipped.
+"""On macOS and Windows, targets with SDKs or GPUs are skipped, and other Python ones are plain.
 
 Bazel runs on Linux here, and is told that the target platform, or the host too, is another.
 """
@@ -23,9 +23,7 @@ BUILD = """
 py_library(name = "plain", srcs = ["main.py"], deps = ["@gpu_runfiles//:lib"])
 
 filegroup(name = "holds_an_sdk", srcs = ["@cuda"])
-ON_LINUX = select({"@platforms//os:linux": [":plain"]})
 gpu_py_binary(name = "program", sdks = ["@cuda"], srcs = ["main.py"], main = "main.py")
-gpu_py_binary(name = "no_sdk", deps = ON_LINUX, srcs = ["main.py"], main = "main.py")
 gpu_py_test(name = "main", sdks = ["@cuda//:cublas"], gpus = 1, srcs = ["main.py"])
 gpu_py_test(name = "with_pytest", srcs = ["main.py"], sdks = ["@cuda"], pytest = True)
 gpu_binary(name = "tool", binary = "//c:test", sdks = ["@cuda"], testonly = True)
@@ -97,3 +95,22 @@ def test_a_release_file_that_is_asked_for_is_incompatible(workspace):
 def test_a_linux_platform_that_the_lock_lacks_is_an_error(workspace):
     result = workspace.bazel("build", "//gpu:holds_an_sdk", *on("linux", "platforms"), fails=True)
     assert "has no cuda for the target platform. Add that to `platforms`" in result.stderr
+
+
+def test_a_python_target_with_no_sdk_is_plain(workspace):
+    build = """
+    SDKS = select({"@platforms//os:linux": ["@cuda"], "//conditions:default": []})
+    gpu_py_binary(name = "main", srcs = ["main.py"], sdks = SDKS, tags = ["manual"])
+    gpu_py_test(name = "test", srcs = ["main.py"], main = "main.py", tags = ["manual"])
+    """
+    main = """
+        import os, gpu_runfiles
+        assert "LD_AUDIT" not in os.environ and gpu_runfiles.environ() == {}
+        print("plain", gpu_runfiles.audit().leaks)
+    """
+    workspace.package("portable", build, main_py=main)
+    # A py_binary asks for a C++ toolchain, and never runs it.
+    flags = [*on("macos"), "--extra_toolchains=@gpu_runfiles//tests/starlark:arm_toolchain"]
+    assert workspace.bazel("run", "//portable:main", *flags).stdout == "plain []\n"
+    workspace.bazel("test", "//portable:test", *flags)
+    assert not list((workspace.output_base / "external").glob("*archive_*"))

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import wheel_repositories
+from support import python_targets, wheel_repositories
 from support.libraries import build_library
 
 BUILD = """
@@ -107,12 +107,6 @@ toolchain(
 cc_binary(name = "merger", srcs = ["merger.c"])
 """
 
-# Stands in for Bazel's merger, which is a download: it only joins the raw data.
-MERGER_C = r"""
-#include <stdlib.h>
-int main(void) { return system("cat \"$COVERAGE_DIR\"/*.dat > \"$COVERAGE_OUTPUT_FILE\""); }
-"""
-
 
 @pytest.fixture(scope="module", autouse=True)
 def targets(workspace):
@@ -192,7 +186,7 @@ def test_main_module_is_refused(workspace):
 def test_coverage_measures_the_programs_code(workspace):
     (wheel,) = wheel_repositories.unpacked("coverage==7.10.7").values()
     build = COVERAGE_BUILD % json.dumps(os.path.realpath(sys.executable))
-    workspace.write({"tools/BUILD.bazel": build, "tools/merger.c": MERGER_C})
+    workspace.write({"tools/BUILD.bazel": build, "tools/merger.c": python_targets.MERGER_C})
     shutil.copytree(wheel / "site-packages/coverage", workspace.folder / "tools/coverage")
     workspace.bazel(
         "coverage",

@@ -52,10 +52,13 @@ gpu_py_binary(
     name = "second",
     srcs = ["main.py"],
     main = "main.py",
-    data = ["@cuda"],
+    data = [":tool"],
     sdks = [":wrapped_rocm"],
     deps = WHEELS,
 )
+cc_library(name = "carrier", data = ["@cuda"])
+cc_library(name = "hider", implementation_deps = [":carrier"])
+cc_binary(name = "tool", srcs = ["tool.c"], deps = [":hider"])
 filegroup(name = "wrapped_rocm", srcs = ["@rocm"])
 gpu_release(name = "second_dist", binary = ":second")
 odd(name = "tree")
@@ -177,7 +180,9 @@ def flags(workspace, sdks, tmp_path_factory):
     workspace.package("docs", 'filegroup(name = "sdk", srcs = glob(["sdk/**"]))')
     workspace.write({"odd.bzl": ODD_BZL, "p/naïve data.txt": "naïve", "p/README.md": "mine"})
     build = f"WHEELS = {wheel_repositories.deps(wheels)}\n{BUILD}"
-    workspace.package("p", build, main_py=MAIN_PY, kept_a="mine too", loads=LOAD_ODD)
+    workspace.package(
+        "p", build, main_py=MAIN_PY, kept_a="mine too", tool_c="int main() {}", loads=LOAD_ODD
+    )
     return [release.hermetic_python(workspace), *(f"//p:{name}" for name in OUTPUTS)]
 
 
@@ -335,7 +340,8 @@ def test_each_archive_with_a_gpu_library_has_a_layer(layers, unpacked, root, tmp
 
 
 def test_two_programs_share_layers_however_they_reach_an_sdk(workspace, flags, layers):
-    second = release.layers(workspace, "//p:second_dist", flags[0])
+    hidden = "--experimental_cc_implementation_deps"
+    second = release.layers(workspace, "//p:second_dist", flags[0], hidden)
     assert release.differing(layers, second) == {"cuda.libcufft", "docs_sdk", "program"}
 
 

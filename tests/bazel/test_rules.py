@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from support import python_targets
 from support.bazel import MODULE
 from support.commands import refusal, run
 from support.libraries import build_library, write_files
@@ -81,6 +82,7 @@ def programs(workspace):
         """,
     )
     workspace.package("p", BUILD, report_py=REPORT_PY, tool_c=TOOL_C, data_txt="data")
+    python_targets.write(workspace)
     workspace.bazel("build", "//p:all")
 
 
@@ -244,6 +246,46 @@ def test_tests_are_sandboxed_sharded_and_keep_their_attributes(workspace):
     assert {"mine on 300 0", "mine on 300 1", "two", "INNER=kept"} <= set(output.splitlines())
     assert "Executed 2 out of 2 tests" in output
     assert "FAILED" in workspace.bazel("test", "//t:failing", fails=True).stdout
+
+
+def test_queries_and_aspects_take_them_for_python_targets(workspace):
+    python_targets.check_queries_and_aspects(workspace)
+
+
+def test_the_main_file_starts_as_in_a_py_binary(workspace):
+    python_targets.check_main_starts_as_in_a_py_binary(workspace)
+
+
+def test_no_helper_runs_the_program(workspace):
+    python_targets.check_no_helper_runs_the_program(workspace)
+
+
+def test_require_launcher_names_the_rule_to_use(workspace):
+    workspace.package(
+        "unlaunched",
+        """
+        py_library(name = "wheel", data = ["site-packages/torch/lib/libtorch_cuda.so"])
+        py_library(name = "cpu_wheel", data = ["cpu/site-packages/numpy.libs/libopenblas.so"])
+        py_test(name = "test", srcs = ["test.py"], deps = [":wheel"])
+        py_binary(name = "binary", srcs = ["binary.py"], deps = ["//kinds:library"])
+        cc_binary(name = "c", data = ["//kinds:sdk"])
+        cc_test(name = "c_test", data = ["//kinds:sdk"])
+
+        py_test(name = "off", srcs = ["off.py"], deps = [":wheel"], tags = ["no-gpu-launcher"])
+        py_test(name = "manual", srcs = ["manual.py"], deps = [":wheel"], tags = ["manual"])
+        py_test(name = "cpu", srcs = ["cpu.py"], deps = [":cpu_wheel"], data = ["//kinds:binary"])
+        cc_binary(name = "plugin.so", data = ["//kinds:sdk"], linkshared = True)
+        filegroup(name = "one_file", srcs = ["main.py"], data = ["//kinds:sdk"])
+        """,
+    )
+    targets = ["//unlaunched:all", "//unlaunched:manual", "//unlaunched:main.py"]
+    said = workspace.bazel("build", "--nobuild", "-k", python_targets.REQUIRE, *targets, fails=True)
+    assert set(
+        re.findall(r"//unlaunched:(\S+) has no launcher.* (gpu_\w+), from", said.stderr)
+    ) == {
+        *(("test", "gpu_py_test"), ("binary", "gpu_py_binary")),
+        *(("c", "gpu_binary"), ("c_test", "gpu_test")),
+    }
 
 
 def test_allow_host_opens_a_named_exception(workspace, tmp_path):

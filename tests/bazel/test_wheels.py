@@ -275,3 +275,21 @@ def test_one_action_reads_a_wheels_library_for_all_the_programs(workspace):
     listing = workspace.bazel("aquery", query).stdout
     mnemonics = re.findall(r"Mnemonic: (Gpu\w+)", listing)
     assert mnemonics == ["GpuScan"]
+
+
+def test_two_wheels_of_one_name_get_a_warning_with_both_ways_in(workspace):
+    build = """
+    [py_library(name = each, data = glob([each + "/**"])) for each in ("cpu", "cuda")]
+    py_library(name = "models", deps = [":cuda"])
+    gpu_py_binary(name = "both", srcs = ["main.py"], main = "main.py", deps = [":cpu", ":models"])
+    gpu_py_binary(name = "one", srcs = ["main.py"], main = "main.py", deps = [":cuda", ":models"])
+    """
+    workspace.package("twice", build, main_py="")
+    for name, version in {"cpu": "2.0+cpu", "cuda": "2.0"}.items():
+        workspace.write({f"twice/{name}/site-packages/torch-{version}.dist-info/METADATA": ""})
+    said = workspace.bazel("build", "//twice:all").stderr
+    assert said.count("WARNING: //twice") == 1
+    assert (
+        "WARNING: //twice:both: it has 2 wheels named torch, and Python imports only one of them:\n"
+        "  2.0+cpu, through //twice:cpu\n  2.0, through //twice:models -> //twice:cuda\n"
+    ) in said

@@ -114,12 +114,14 @@ def test_fetching_needs_no_python_or_tools_on_the_host(stack, tmp_path):
     source = "{kind: pypi, packages: [nvidia-cuda-runtime-cu12==12.8.90]}"
     stack.lock(f"sdks: {{bare: {{sources: [{source}]}}}}", "--no-urls")
     sdks = 'gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu, "bare")\n'
-    stack.write({"MODULE.bazel": module + sdks})
+    # It is last by name, too old, and can't be had.
+    older = 'python.toolchain(python_version = "3.9")\n'
+    stack.write({"MODULE.bazel": module + sdks + older})
     try:
         empty = [f"--repo_env=PATH={tmp_path}", "--repository_cache="]
         stack.bazel("query", *empty, "deps(@bare, 1)")
         library = stack.repository("bare.linux-x86_64") / "lib/libcudart.so"
         assert "ELF" in run(["head", "-c4", library]).stdout
-        assert "_host" in (stack.repository("gpu_runfiles_python") / "label").read_text()
+        assert stack.repository("python_3_11_host").exists()
     finally:
         stack.write({"MODULE.bazel": module})

@@ -65,7 +65,8 @@ class Reader:
         for block in manual.steps(page):
             if block.file:
                 path = folder / block.file["name"]
-                path.write_text((path.read_text() if block.file["continued"] else "") + block.text)
+                is_added = block.file["continued"] or path.name == ".bazelrc"  # It has our flags.
+                path.write_text((path.read_text() if is_added else "") + block.text)
             elif block.language == "sh":
                 if hub not in (module := (folder / "MODULE.bazel").read_text()):
                     needed = "" if '"rules_python"' in module else RULES_PYTHON

@@ -29,7 +29,7 @@ def test_a_gpu_yaml_parses(block, tmp_path):
     assert requirements.read(tmp_path / "gpu.yaml").sdks
 
 
-@pytest.mark.parametrize("page", [*manual.PAGES, "examples/README.md"])
+@pytest.mark.parametrize("page", [*manual.PAGES, "CHANGELOG.md", "examples/README.md"])
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", manual.prose(page)):
         target = (REPOSITORY / page).parent / path if path else REPOSITORY / page

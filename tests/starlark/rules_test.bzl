@@ -32,8 +32,8 @@ def rules_tests(name):
     gpu_py_test(name = "other_main", srcs = ["a.py"], main = "b.py", pytest = True, tags = ["manual"])
     gpu_release(name = "not_launched", binary = ":program_unwrapped", tags = ["manual"])
     for subject, message in {
-        "no_tests_pytest_main": "needs a file of tests in srcs",
+        "no_tests_unwrapped_entry.py": "needs a file of tests in srcs",
         "not_launched": "is not a gpu_py_binary or gpu_binary",
-        "other_main_pytest_main": 'main = "b.py" must name one of srcs',
+        "other_main_unwrapped_entry.py": 'main = "b.py" must name one of srcs',
     }.items():
         failure_test(name = "%s_%s" % (name, subject), target_under_test = subject, message = message)

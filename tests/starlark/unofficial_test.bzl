@@ -16,10 +16,10 @@ def _look(target, ctx):
 _look_aspect = aspect(_look, attrs = {"_tool": attr.label(default = "//launcher/rules/private:tool", executable = True, cfg = "exec")})
 
 def _links(ctx):
-    plain, to_a_file, declared = ctx.actions.declare_file("plain"), ctx.actions.declare_file("to_a_file"), ctx.actions.declare_symlink("declared")
+    plain, to_a_file, declared = ctx.actions.declare_file("a_file"), ctx.actions.declare_file("to_a_file"), ctx.actions.declare_symlink("declared")
     ctx.actions.write(plain, "")
     ctx.actions.symlink(output = to_a_file, target_file = plain)
-    ctx.actions.symlink(output = declared, target_path = "plain")
+    ctx.actions.symlink(output = declared, target_path = "a_file")
     return [DefaultInfo(files = depset([plain, to_a_file, declared]))]
 
 links = rule(_links)

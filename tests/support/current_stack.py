@@ -1,7 +1,9 @@
 """Today's Bazel and rules_python, with hermetic interpreters and real `pip.parse` hubs."""
 
+import contextlib
 import os
 import tarfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pip
@@ -36,7 +38,15 @@ HUBS = {
     "pip": (
         DEFAULT_PYTHON,
         ["--no-strip-extras"],
-        [TORCH, "jax[cuda13]==0.10.2", "numpy", f"pytest=={pytest.__version__}", *NVCC_WHEELS],
+        [
+            TORCH,
+            "jax[cuda13]==0.10.2",
+            "numpy",
+            f"pytest=={pytest.__version__}",
+            "coverage",
+            "debugpy",
+            *NVCC_WHEELS,
+        ],
     ),
     "stripped": (DEFAULT_PYTHON, [], [TORCH, "jax[cuda13]==0.10.2"]),
     "other_python": (OTHER_PYTHON, [], ["nvidia-cuda-runtime==13.0.96"]),
@@ -89,6 +99,22 @@ def interpreter_overrides() -> str:
 def downloads() -> Path:
     """The repository cache, some 4 GB, which is kept for the next run."""
     return cache.root() / "repository_cache"
+
+
+@contextlib.contextmanager
+def with_rules_mypy(workspace: Workspace) -> Iterator[None]:
+    """Adds that module for a while. Bazel 9 takes no override of a module that is unused."""
+    module = workspace.folder / "MODULE.bazel"
+    before = module.read_text()
+    folder = os.environ.get("BAZEL_MODULES")
+    checkouts = Path(folder).resolve().glob("for_mypy/*") if folder else ()
+    overrides = "".join(f"common --override_module={each.name}={each}\n" for each in checkouts)
+    module.write_text(before + 'bazel_dep(name = "rules_mypy", version = "0.40.0")\n')
+    try:
+        with workspace.configured(overrides):
+            yield
+    finally:
+        module.write_text(before)
 
 
 def set_up(workspace: Workspace, more: str = "") -> None:

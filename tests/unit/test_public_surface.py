@@ -54,14 +54,14 @@ OPERATIONS = {
 }
 
 COMMANDS = {
-    "lock": "[--check | --upgrade | --upgrade-package NAME] [--no-urls] [file]",
+    "lock": "[--check | --upgrade | --upgrade-package NAME] [--no-urls] [--output LOCK] [file]",
     "run": "[--sdk DIR] [--allow-host GLOB] COMMAND [COMMAND ...]",
     "doctor": "[--sdk DIR] [--json]",
     "check": "[--sdk DIR]",
     "bazelrc": "",
 }
 
-VARIABLES = {"COMMAND", "COMPAT", "DEVICES", "MIRROR_", "TESTS_PER_DEVICE", "TRACE"}
+VARIABLES = {"COMMAND", "COMPAT", "DEVICES", "LOCAL_GPUS", "MIRROR_", "TESTS_PER_DEVICE", "TRACE"}
 
 MACROS = {
     "gpu_py_binary": "name, sdks=[], allow_host=[], **kwargs",
@@ -161,7 +161,7 @@ def definitions(file: str) -> dict[str, ast.AST]:
 
 
 def test_macros_and_their_arguments():
-    assert set(definitions("defs.bzl")) == {*MACROS, "GpuSdkInfo", "gpu_sdk"}
+    assert set(definitions("defs.bzl")) == {*MACROS, "GpuSdkInfo", "gpu_sdk", "require_launcher"}
     for name, arguments in MACROS.items():
         assert ast.unparse(definitions(f"launcher/rules/{name}.bzl")[name]) == arguments
 
@@ -177,4 +177,4 @@ def test_the_extension_and_its_tag():
         for tag, tag_class in keys(call, "tag_classes").items()
         for attribute in keys(tag_class, "attrs")
     }
-    assert found == {("gpu", "sdks", "lock")}
+    assert found == {("gpu", "sdks", "lock"), ("gpu", "sdks", "src")}

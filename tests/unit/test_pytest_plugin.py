@@ -14,7 +14,7 @@ from support.commands import REPOSITORY, run
 from support.libraries import build_library, write_files
 from support.probe import launcher
 
-TEMPLATE = REPOSITORY / "launcher/rules/private/launch/pytest_main.py.tpl"
+TEMPLATE = REPOSITORY / "launcher/rules/private/launch/entry.py.tpl"
 
 PASSES = "def test_passes(): pass\n"
 
@@ -77,8 +77,9 @@ class Target:
         return self.folder / "t.runfiles/_main"
 
     def run(self, source: str, *arguments: str, python=(sys.executable,), **env) -> Result:
-        names = json.dumps({"main": "_main/p/main.py", "tests": ["_main/p/kernels.py"]})
-        main = TEMPLATE.read_text().replace("%names%", names)
+        files = {"entry": "_main/p/main.py", "files": ["_main/p/kernels.py"]}
+        arguments_of_entry = json.dumps(files | {"label": "", "runner": "pytest"})
+        main = TEMPLATE.read_text().replace("%arguments%", arguments_of_entry)
         write_files(self.repository, {"p/main.py": main, "p/kernels.py": textwrap.dedent(source)})
         report = self.folder / "test.xml"
         report.unlink(missing_ok=True)

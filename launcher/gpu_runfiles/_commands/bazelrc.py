@@ -25,14 +25,26 @@ def bazelrc(environment: Mapping[str, str]) -> str:
     count = max(len(each.devices) for each in pools.values())
     lines = [
         *_driver_lines(drivers),
-        "# For tests with a tag such as resources:gpu:1.",
+        "# Bazel then runs as many GPU tests at once as there are devices, and no more.",
         *(f"# {name}: {' '.join(each.origin.split())}." for name, each in pools.items()),
-        f"build --local_resources=gpu={count * pool.shares(environment)}",
+        *_scheduling_lines(count, environment),
         "",
         "# For --experimental_use_hermetic_linux_sandbox.",
         *(f"build {shlex.quote(flag)}" for flag in _sandbox_flags(drivers)),
     ]
     return "\n".join(lines)
+
+
+def _scheduling_lines(count: int, environment: Mapping[str, str]) -> Iterator[str]:
+    shares = pool.shares(environment)
+    # With `common`, a query doesn't load every package again.
+    yield f"common --repo_env=GPU_RUNFILES_LOCAL_GPUS={count}"
+    yield f"build --local_resources=gpu={count}"
+    yield "test --local_test_jobs=0"  # Any other number makes Bazel ignore resources.
+    if shares > 1:
+        yield f"test --test_env={pool.SHARES}={shares}"
+    if (at_once := count * shares) > len(os.sched_getaffinity(0)):
+        yield f"test --jobs={at_once} --local_resources=cpu={at_once}"
 
 
 def _driver_lines(drivers: Mapping[str, str]) -> list[str]:

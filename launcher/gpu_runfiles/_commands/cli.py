@@ -13,7 +13,13 @@ def _lock(options: argparse.Namespace) -> None:
     from gpu_runfiles._lock.upgrade import Upgrade
 
     upgrade = Upgrade(options.upgrade, tuple(options.upgrade_package))
-    lock(options.file, check=options.check, with_urls=not options.no_urls, upgrade=upgrade)
+    lock(
+        options.file,
+        check=options.check,
+        with_urls=not options.no_urls,
+        upgrade=upgrade,
+        output=options.output,
+    )
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -68,6 +74,9 @@ def _parser() -> argparse.ArgumentParser:
         help="move this package's pin and keep the others; repeatable",
     )
     lock.add_argument("--no-urls", action="store_true", help="leave addresses out of the lock")
+    lock.add_argument(
+        "--output", type=Path, metavar="LOCK", help="default: gpu.lock.json beside the file"
+    )
 
     run = commands.add_parser("run", help="launch a command on unpacked SDKs")
     run.set_defaults(work=_run)

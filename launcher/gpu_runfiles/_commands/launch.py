@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from gpu_runfiles._commands import program_command
 from gpu_runfiles._formats.errors import UserError, exit_on_error
 from gpu_runfiles._formats.plan import Target
-from gpu_runfiles._launch import environment, process
+from gpu_runfiles._launch import entry, environment, process
 from gpu_runfiles._launch.locating import Runfiles
 
 _CANNOT_START = 127
@@ -39,6 +39,7 @@ def _launch(
         resolved, lambda: _read(files.locate(target["inventory"])), arguments
     )
     launched = environment.build(resolved, program)
+    launched[entry.TARGET] = target["label"]
     if target["gpus"] is not None:
         from gpu_runfiles._testing.environment import prepare  # A binary doesn't pay for it.
 

@@ -1,6 +1,7 @@
 """`gpu_runfiles.audit()`."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,6 +57,8 @@ def audit_with(table_text: str) -> Audit:
 
 
 def _mapped_code() -> list[str]:
+    if sys.platform != "linux":
+        return []
     maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
     mappings = [line.split(maxsplit=5) for line in maps.split("\n")]
     return sorted(

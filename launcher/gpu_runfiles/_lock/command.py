@@ -1,12 +1,13 @@
 """`gpu-runfiles lock`."""
 
+import contextlib
 import dataclasses
 import errno
 import importlib
 import os
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gpu_runfiles._formats import lockfile
@@ -19,54 +20,89 @@ from gpu_runfiles._lock.model import Platform, Request, Requirements, Sdk, Sourc
 from gpu_runfiles._lock.progress import say
 from gpu_runfiles._lock.upgrade import Upgrade, held_back, moves
 
+_IN_BAZEL = "bazel run @gpu_runfiles//:cli --"
+
 
 def lock(
-    file: Path, *, check: bool, with_urls: bool, upgrade: Upgrade | None = None, again: str = ""
+    file: Path,
+    *,
+    check: bool,
+    with_urls: bool,
+    upgrade: Upgrade | None = None,
+    output: Path | None = None,
+    again: str = "",
 ) -> None:
     """`again` is the command that brings the lock up to date, if that isn't the command line."""
+    output = output or file.with_name(lockfile.NAME)
+    program = _IN_BAZEL if "BUILD_WORKING_DIRECTORY" in os.environ else "gpu-runfiles"
+    remedy = f"Run: {again or _command_line(program, file, output, with_urls=with_urls)}"
+    with _hiding_credentials():
+        _Locker(file, output, check, with_urls, upgrade or Upgrade(), remedy).run()
+
+
+def require_current(file: Path, output: Path, module: str) -> None:
+    """Is `lock --check` for a build. `module` names the lock's, unless that is the user's own."""
+    with _hiding_credentials():
+        archives = (
+            each for pins in lockfile.all_pins(lockfile.read(output)) for each in pins["archives"]
+        )
+        with_urls = any("url" in each for each in archives)
+        remedy = f"Run: {_command_line(_IN_BAZEL, file, output, with_urls=with_urls)}"
+        if module:
+            remedy = f"Update it in the module {module}, or define the SDK in your own lock."
+        _Locker(file, output, True, True, Upgrade(), remedy).require_current()
+
+
+@contextlib.contextmanager
+def _hiding_credentials() -> Iterator[None]:
     try:
-        _Locker(file, check, with_urls, upgrade or Upgrade(), again).run()
+        yield
     except UserError as error:
         raise UserError(without_credentials(str(error))) from None
 
 
 class _Locker:
     def __init__(
-        self, file: Path, check: bool, with_urls: bool, upgrade: Upgrade, again: str
+        self, file: Path, output: Path, check: bool, with_urls: bool, upgrade: Upgrade, remedy: str
     ) -> None:
         self._requirements = requirements.read(file)
-        self._lock_file = file.with_name(lockfile.NAME)
-        self._old = lockfile.read(self._lock_file)
+        self._lock_file = output
+        self._old = lockfile.read(output)
         self._check = check
         self._with_urls = with_urls
         self._upgrade = upgrade
-        self._again = again or _command_line(file, with_urls=with_urls)
+        self._remedy = remedy
 
     def run(self) -> None:
         _reject_ambiguous_mirrors(self._requirements, with_urls=self._with_urls)
         self._upgrade.require_pinned(self._old)
-        sdks = {sdk.name: self._sdk(sdk) for sdk in self._requirements.sdks}
-        new = {"format": lockfile.FORMAT, "sdks": sdks}
-        if new == self._old and self._lock_file.exists():
-            if self._upgrade != Upgrade():
-                say(f"No pin moved. The versions in gpu.yaml bound what {self._lock_file} can get.")
-            else:
-                hint = "" if self._check else " For newer versions, add --upgrade."
-                say(f"{self._lock_file} is up to date.{hint}")
-        elif self._check:
-            raise self._out_of_date(
-                "its SDKs, platforms, sources or addresses differ, or it was edited"
-            )
-        else:
+        if self._check:
+            self.require_current()
+            say(f"{self._lock_file} is up to date.")
+        elif (new := self._lock()) != self._old:
             lockfile.remove_drafts(self._lock_file)
             lockfile.write(self._lock_file, new)
             for line in moves(self._old, new):
                 say(line)
             say(f"Wrote {self._lock_file}")
+        elif self._upgrade != Upgrade():
+            say(f"No pin moved. The versions in gpu.yaml bound what {self._lock_file} can get.")
+        else:
+            say(f"{self._lock_file} is up to date. For newer versions, add --upgrade.")
+
+    def require_current(self) -> None:
+        if self._lock() != self._old:
+            raise self._out_of_date(
+                "its SDKs, platforms, sources or addresses differ, or it was edited"
+            )
+
+    def _lock(self) -> Json:
+        sdks = {sdk.name: self._sdk(sdk) for sdk in self._requirements.sdks}
+        return {"format": lockfile.FORMAT, "sdks": sdks}
 
     def _out_of_date(self, reason: str) -> UserError:
         state = f"is out of date: {reason}" if self._lock_file.exists() else "doesn't exist"
-        return UserError(f"{self._lock_file} {state}. Run: {self._again}")
+        return UserError(f"{self._lock_file} {state}. {self._remedy}")
 
     def _sdk(self, sdk: Sdk) -> Json:
         platforms = {each.name: self._platform(sdk, each) for each in self._requirements.platforms}
@@ -140,10 +176,10 @@ class _Locker:
         return lockfile.make_pins(summary, public)
 
 
-def _command_line(file: Path, *, with_urls: bool) -> str:
-    under_bazel = "BUILD_WORKING_DIRECTORY" in os.environ
-    program = "bazel run @gpu_runfiles//:cli --" if under_bazel else "gpu-runfiles"
-    return f"{program} lock {shlex.quote(str(file))}{'' if with_urls else ' --no-urls'}"
+def _command_line(program: str, file: Path, output: Path, *, with_urls: bool) -> str:
+    elsewhere = [] if output == file.with_name(lockfile.NAME) else [f"--output={output}"]
+    words = ["lock", str(file), *elsewhere, *([] if with_urls else ["--no-urls"])]
+    return f"{program} {shlex.join(words)}"
 
 
 def _batches(sources: Sequence[Source]) -> list[tuple[Source, ...]]:

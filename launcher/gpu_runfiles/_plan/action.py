@@ -1,4 +1,4 @@
-"""The build actions: `scan` a package, `merge` wheels, `plan` a target, `stub` a driver."""
+"""The build actions: `scan` a package, `merge` wheels, `plan` a target, and two small ones."""
 
 import functools
 import json
@@ -12,8 +12,10 @@ from typing import Any
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._plan import driver_stub, merge, origins, planner
+from gpu_runfiles._plan import driver_stub, merge, origins, planner, wheels
 from gpu_runfiles._plan.scan import Scan
+
+_UNSORTED = "tree_artifact"
 
 
 def _scan(output: str, listing: str) -> None:
@@ -35,14 +37,15 @@ def _merge(kind: str, output: str, *scans: str) -> None:
 
 def _plan(request_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
-    target, outputs = request.pop("target"), request.pop("outputs")
+    target, outputs, namesakes = map(request.pop, ("target", "outputs", "namesakes"))
     scans = [one["scan"] for each in request["packages"].values() for one in each]
     try:
-        planned = _planned(json.dumps(request), tuple(Path(each).read_bytes() for each in scans))
+        contents = tuple(Path(each).read_bytes() for each in scans)
+        planned, in_trees = _planned(json.dumps(request), contents)
     except UserError as error:
         raise UserError(f"{target['label']}: {error}") from None
     lacking = [f"{one['message']}\n{one['remedy']}" for one in planned.inventory["missing_wheels"]]
-    for warning in planned.warnings() + lacking:
+    for warning in planned.warnings() + lacking + wheels.shadowed([*namesakes, *in_trees]):
         print(f"WARNING: {target['label']}: {warning}", file=sys.stderr)
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], planned.inventory)
@@ -50,8 +53,13 @@ def _plan(request_path: str) -> None:
 
 
 @functools.lru_cache(maxsize=8)
-def _planned(request_text: str, _content_of_scans: tuple[bytes, ...]) -> planner.Planned:
-    """Most of a repository's programs have the same GPU libraries, so a worker plans few times."""
+def _planned(
+    request_text: str, _content_of_scans: tuple[bytes, ...]
+) -> tuple[planner.Planned, list[wheels.WayIn]]:
+    """Most of a repository's programs have the same GPU libraries, so a worker plans few times.
+
+    It also returns the wheels that are in tree artifacts, which the rules can't name.
+    """
     request, scan = json.loads(request_text), Scan()
     listed = {
         one["scan"]: scan.load(one["scan"]) for each in request["packages"].values() for one in each
@@ -68,12 +76,23 @@ def _planned(request_text: str, _content_of_scans: tuple[bytes, ...]) -> planner
     found = origins.sort(**packages, merged_root=merged["root"], overlay=merged["overlay"])
     planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
     planned.require_loadable()
-    return planned
+    unsorted = {each["label"] for each in request["packages"]["own"] if each["kind"] == _UNSORTED}
+    in_trees = [each for each in packages["own"] if each.label in unsorted and each.name]
+    return planned, [(each.name, each.version, [each.label]) for each in in_trees]
 
 
 def _packages(files: origins.Files, fields: dict[str, Any]) -> list[origins.Package]:
-    is_unsorted = fields["kind"] == "tree_artifact"
-    return origins.wheels_among(files) if is_unsorted else [origins.Package(files=files, **fields)]
+    if fields["kind"] == _UNSORTED:
+        return [each._replace(label=fields["label"]) for each in origins.wheels_among(files)]
+    return [origins.Package(files=files, **fields)]
+
+
+def _require_launcher(output: str, start: str, end: str, *scans: str) -> None:
+    """Fails if a tree artifact has a GPU wheel, with its name between `start` and `end`."""
+    for wheel in (each for scan in scans for each in origins.wheels_among(Scan().load(scan))):
+        if any(wheels.marks_a_gpu_wheel(name[len(wheel.root) + 1 :]) for name in wheel.files):
+            raise UserError(f"{start}{wheel.name or wheel.root}{end}")
+    Path(output).touch()
 
 
 def _write(path: str, content: Mapping[str, Any]) -> None:
@@ -89,6 +108,7 @@ def run(command: str, *arguments: str) -> None:
         "scan": _scan,
         "merge": _merge,
         "plan": _plan,
+        "require": _require_launcher,
         "stub": driver_stub.write,
     }
     actions[command](*arguments)

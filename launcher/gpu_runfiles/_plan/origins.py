@@ -22,7 +22,7 @@ _ENDS_WITH_LIBRARY_FOLDER = re.compile(f"/{names.matching(LIBRARY_FOLDERS)}$")
 _SITE = re.compile(r".*/(?:site|dist)-packages(?=/)|[^/]+")
 METADATA = re.compile(r"/([^/-]+)-([^/]+)\.dist-info/METADATA")
 _GENERATION = re.compile(rf"[/-]{MERGED_ROOT.shared_prefix}(\d+)$")
-_VENDOR_WHEEL = re.compile(f"{names.matching(WHEEL_FOLDERS)}(?=/)")
+VENDOR_WHEEL = re.compile(f"{names.matching(WHEEL_FOLDERS)}(?=/)")
 
 
 class Rank(enum.IntEnum):
@@ -174,7 +174,7 @@ def _of_site(packages: Sequence[Package], taken: set[str]) -> Iterable[Origin]:
     files = {runfile: path for runfile, path in listed if runfile not in taken}
     origins: dict[str, Origin] = {}
     for runfile, path in sorted(files.items()):
-        vendors = _VENDOR_WHEEL.match(runfile, len(site) + 1)
+        vendors = VENDOR_WHEEL.match(runfile, len(site) + 1)
         folder = runfile[: vendors.end()] if vendors else site
         if folder not in origins:
             rank = Rank.VENDOR_WHEEL if vendors else Rank.BUNDLED

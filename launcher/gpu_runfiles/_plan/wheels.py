@@ -1,20 +1,46 @@
-"""Finds the GPU wheels that other wheels' metadata asks for, and that the program lacks."""
+"""Checks a program's set of wheels: which are for GPUs, which it lacks, and which it has twice."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import MissingWheels
 from gpu_runfiles._plan.libraries import Library
-from gpu_runfiles._plan.origins import METADATA, Origin, Rank
+from gpu_runfiles._plan.origins import METADATA, VENDOR_WHEEL, Origin, Rank
 from gpu_runfiles._plan.scan import Scan
-from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors import VENDORS, vendor_of
 from gpu_runfiles._vendors.model import Vendor
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
 KEEP_EXTRAS = "--no-strip-extras"
+
+#: A wheel's name and version, and the labels of the dependencies that lead to it.
+WayIn = tuple[str, str, Sequence[str]]
+
+
+def marks_a_gpu_wheel(path: str) -> bool:
+    """Takes a path in site-packages. package.bzl does the same for wheels that are files."""
+    words = [word for vendor in VENDORS for word in vendor.layout.wheel_words]
+    name = posixpath.basename(path)
+    is_named = names.unversioned(name) and (vendor_of(name) or any(one in path for one in words))
+    return bool(is_named or VENDOR_WHEEL.match(path))
+
+
+def shadowed(wheels: Sequence[WayIn]) -> list[str]:
+    """Returns a warning for each name that several of these have."""
+    by_name: dict[str, list[str]] = {}
+    for name, version, labels in wheels:
+        by_name.setdefault(name, []).append(f"  {version}, through {' -> '.join(labels)}\n")
+    return [
+        f"it has {len(ways)} wheels named {name}, and Python imports only one of them:\n"
+        f"{''.join(ways)}Take both from one pip hub, or remove one of these dependencies."
+        for name, ways in by_name.items()
+        if len(ways) > 1
+    ]
 
 
 def missing(
@@ -97,8 +123,8 @@ class _Check:
         return bool(re.fullmatch(self._vendor.layout.wheel_names, name))
 
     def _lacking(self, requirements: "Iterator[Requirement] | list[Requirement]") -> list[str]:
-        names = {_normal(each.name) for each in requirements} - self._installed.keys()
-        return sorted(name for name in names if not self._is_replaced(name))
+        absent = {_normal(each.name) for each in requirements} - self._installed.keys()
+        return sorted(name for name in absent if not self._is_replaced(name))
 
     def _is_replaced(self, wheel: str) -> bool:
         """An SDK may stand in for the wheels on purpose."""

@@ -10,7 +10,7 @@ from gpu_runfiles._testing import lease
 from gpu_runfiles._vendors.model import Vendor
 
 _DEVICES = "GPU_RUNFILES_DEVICES"
-_SHARES = "GPU_RUNFILES_TESTS_PER_DEVICE"
+SHARES = "GPU_RUNFILES_TESTS_PER_DEVICE"
 
 
 class Pool(NamedTuple):
@@ -41,10 +41,10 @@ def find(vendor: Vendor, drivers: Mapping[str, str], environment: Mapping[str, s
 
 def shares(environment: Mapping[str, str]) -> int:
     """Returns how many tests may have one device at a time."""
-    text = environment.get(_SHARES, "").strip() or "1"
+    text = environment.get(SHARES, "").strip() or "1"
     if not (re.fullmatch("[0-9]{1,9}", text) and 1 <= int(text) <= lease.MOST_SHARES):
         raise UserError(
-            f"{_SHARES} is {text!r}. Set it to a whole number from 1 to {lease.MOST_SHARES}."
+            f"{SHARES} is {text!r}. Set it to a whole number from 1 to {lease.MOST_SHARES}."
         )
     return int(text)
 

@@ -14,7 +14,7 @@ from gpu_runfiles._formats.errors import exit_on_error  # noqa: E402
 
 
 def run(command: str, *arguments: str) -> None:
-    package = "_plan" if command in ("merge", "plan", "scan", "stub") else "_release"
+    package = "_plan" if command in ("merge", "plan", "require", "scan", "stub") else "_release"
     action = importlib.import_module(f"gpu_runfiles.{package}.action")
     exit_on_error(lambda: action.run(command, *arguments))
 

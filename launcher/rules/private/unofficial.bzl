@@ -9,7 +9,7 @@ visibility("//...")
 
 def is_of_rules_python(rule):
     """Takes an aspect's `ctx.rule`. Other rule sets use the same names."""
-    return rule.kind in ("py_binary", "py_library", "py_test") and hasattr(rule.attr, OWN_ATTRIBUTE)
+    return rule.kind in ("py_binary", "py_library", "py_test", "unlaunched_program") and hasattr(rule.attr, OWN_ATTRIBUTE)
 
 def declared_links(target, ctx):
     """Returns those of a target's outputs that `is_link` can't tell by itself, as in Bazel 7."""

@@ -1,4 +1,4 @@
-"""Starts pytest on a Bazel test's files. rules/private/launch/pytest_main.py.tpl calls it."""
+"""Starts pytest on a Bazel test's files."""
 
 import os
 import re
@@ -13,8 +13,8 @@ _SHARED_CONFIGURATIONS = ("pyproject.toml", "tox.ini", "setup.cfg")
 _SECTION = re.compile(rb"^\s*(\[\s*(tool[.:])?|tool\.)pytest\s*[].]", re.MULTILINE)
 
 
-def run(main_path: str, main: str, tests: Sequence[str]) -> NoReturn:
-    """`main` and `tests` are runfile names, and `main_path` is where the first one is."""
+def run(runfiles: str, tests: Sequence[str]) -> NoReturn:
+    """`tests` are names in the runfiles directory."""
     # Without this file Bazel says that sharding is not supported, whatever else went wrong.
     if status_file := os.environ.get("TEST_SHARD_STATUS_FILE"):
         Path(status_file).touch()
@@ -26,8 +26,7 @@ def run(main_path: str, main: str, tests: Sequence[str]) -> NoReturn:
             ' dependencies. Add pytest with all that it needs to `deps`, as in "@pip//pytest".'
         )
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-    runfiles = Path(os.path.abspath(main_path)).parents[main.count("/")]
-    status = pytest.main([*_arguments(runfiles, tests), *sys.argv[1:]])
+    status = pytest.main([*_arguments(Path(runfiles), tests), *sys.argv[1:]])
     # The Bazel plugin has failed a target with no tests, so this is an empty shard or selection.
     sys.exit(0 if status == pytest.ExitCode.NO_TESTS_COLLECTED else int(status))
 

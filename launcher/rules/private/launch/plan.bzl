@@ -2,30 +2,35 @@
 
 load("//launcher/rules/private:files.bzl", "runfile_name", "title")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
+load("//launcher/rules/private/packages:namesakes.bzl", "namesakes")
 
 visibility("//...")
 
 def _describe(package):
     return {"scan": package.scan.path} | {key: getattr(package, key) for key in ("kind", "label", "name", "root", "version")}
 
-def plan(ctx, packages, merges, target):
+def plan(ctx, named, reached, loader, target):
     """Registers the action. It reads only scans, so that editing a program doesn't rerun it.
 
     Args:
       ctx: The wrapper's rule context.
-      packages: Lists of PackageInfo, by role: `sdks`, `own`, `nested` and `loader`.
-      merges: Those of its wheels.
+      named: The packages of its `sdks`.
+      reached: The PackagesInfo of all else.
+      loader: The package of the loader, in a list.
       target: What the launcher has to know besides.
 
     Returns:
       The plan, the loader's table, and the inventory for `doctor`.
     """
+    own = reached.own.to_list()
+    packages = {"loader": loader, "nested": reached.nested.to_list(), "own": own, "sdks": named}
     scanned = {role: [package for package in each if package.scan] for role, each in packages.items()}
     outputs = {name: ctx.actions.declare_file("%s.gpu_%s" % (ctx.label.name, name)) for name in ("plan", "table", "inventory")}
     request = ctx.actions.declare_file(ctx.label.name + ".gpu_request.json")
     ctx.actions.write(request, json.encode({
         "allow_host": ctx.attr.allow_host,
-        "merges": {merge.kind: [merge.package.root] + [each.scan.path for each in merge.members] for merge in merges},
+        "merges": {merge.kind: [merge.package.root] + [each.scan.path for each in merge.members] for merge in reached.merges},
+        "namesakes": namesakes(reached, own),
         "outputs": {name: file.path for name, file in outputs.items()},
         "packages": {role: [_describe(package) for package in each] for role, each in scanned.items()},
         "target": target | {

@@ -7,7 +7,7 @@ load("//launcher/rules/private:names.bzl", "is_gpu_library")
 load("//launcher/rules/private:tool.bzl", "TOOL")
 load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_of_rules_python")
 load(":merge.bzl", "merge_wheels")
-load(":package.bzl", "packages_among", "relabelled", "sdk_package")
+load(":package.bzl", "interpreter_packages", "packages_among", "relabelled", "sdk_package")
 load(":providers.bzl", "ArchiveInfo", "GpuSdkInfo", "LaunchedInfo", "PackagesInfo")
 load(":sdk.bzl", "sdks_among")
 
@@ -24,6 +24,7 @@ def _targets(attributes, names):
 def _inherit(deps, data):
     infos = [(each[PackagesInfo], are_data and LaunchedInfo in each) for targets, are_data in ((deps, False), (data, True)) for each in targets if PackagesInfo in each]
     return struct(
+        dependencies = [(each.label, each[PackagesInfo]) for each in deps + data if PackagesInfo in each and each[PackagesInfo].own],
         infos = [info for info, _ in infos],
         own = depset(transitive = [info.own for info, is_nested in infos if not is_nested]),
         nested = depset(transitive = [each for info, is_nested in infos for each in ([info.own] if is_nested else []) + [info.nested]]),
@@ -34,6 +35,7 @@ def _info(ctx, inherited, own, nested, links = [], as_sdk = None, covers_outputs
         as_sdk = as_sdk,
         covers_outputs = covers_outputs,
         declared_links = depset(links, transitive = [info.declared_links for info in inherited.infos]),
+        dependencies = inherited.dependencies,
         merges = merge_wheels(ctx, own, [merge for info in inherited.infos for merge in info.merges]),
         nested = nested,
         own = own,
@@ -112,8 +114,9 @@ def _packages(target, ctx):
     deps, data = _targets(ctx.rule.attr, _AS_DEPS), _targets(ctx.rule.attr, _AS_DATA)
     links = declared_links(target, ctx)
     if is_of_rules_python(ctx.rule):
+        interpreter = interpreter_packages(ctx, target[PyRuntimeInfo]) if PyRuntimeInfo in target else []
         bytecode = getattr(target[PyInfo], "direct_pyc_files", depset()).to_list()
-        return [collect(ctx, deps, data, files = bytecode + _interpreters_gpu_files(target), links = links)]
+        return [collect(ctx, deps, data, interpreter, files = bytecode + _interpreters_gpu_files(target), links = links)]
     inherited = _inherit(deps, data)
     if GpuSdkInfo not in target:
         return [_search(target, ctx, inherited, links)]

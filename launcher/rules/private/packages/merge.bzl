@@ -76,13 +76,21 @@ def merge_wheels(ctx, packages, inherited):
             merges.append(same[0] if same else _merge(ctx, kind, members, key))
     return merges
 
+def _how_actions_run(ctx):
+    """Bazel puts these into a target's actions, and only equal actions may write one file."""
+    attributes = ctx.attr if hasattr(ctx.attr, "tags") else ctx.rule.attr
+
+    # Tags that are plain words, such as `gpu` and `manual`, stay out of actions.
+    tags = sorted([tag for tag in attributes.tags if tag == "local" or not tag.isalnum()])
+    return tags + [repr(getattr(attributes, name, None)) for name in ("exec_compatible_with", "exec_properties")] + [ctx.executable._tool.path]
+
 def _merge(ctx, kind, members, key):
     # Merges that may meet in one program's runfiles need different names, unless they share their
     # actions too, as those of one Bazel package do.
     identity = [kind, ctx.label.repo_name, ctx.label.package] + [each.scan.short_path for each in members]
-    folder = "_merged_wheels_%x" % (hash(" ".join(identity)) & 0xffffffff)
-    files = depset(transitive = [each.scanned for each in members])
-    if kind == "root" and all([each.kind == "wheel" for each in members]):
+    is_linked = kind == "root" and all([each.kind == "wheel" for each in members])
+    folder = "_merged_wheels_%x" % (hash(" ".join(identity + ([] if is_linked else _how_actions_run(ctx)))) & 0xffffffff)
+    if is_linked:
         links = {folder + "/" + place: _link(ctx.actions, folder + "/" + place, file) for place, file in merged_root(members).items()}
     else:
         # Copies, since a link would not move a library's real path, and a tree artifact can hold none.
@@ -91,7 +99,7 @@ def _merge(ctx, kind, members, key):
         run_tool(
             ctx,
             ["merge", kind, links[folder]] + scans,
-            inputs = depset(scans, transitive = [files]),
+            inputs = depset(scans, transitive = [each.scanned for each in members]),
             outputs = links.values(),
             mnemonic = "GpuMerge",
             progress_message = "Merging wheels in %{output}",

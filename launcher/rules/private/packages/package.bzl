@@ -68,6 +68,13 @@ def sdk_package(ctx, root, files, key = "sdk", **fields):
     kind = "archive" if [file for file in read if RECORDS in file.path] else "sdk"
     return new_package(ctx, kind, root, files = depset(files), is_gpu = True, **(fields | _scan(ctx, key + root, listed, read)))
 
+def interpreter_packages(ctx, python):
+    """Returns a list with the package of a PyRuntimeInfo, unless that is the host's Python."""
+    if not python.interpreter:
+        return []
+    root = runfile_name(python.interpreter).rpartition("/")[0].removesuffix("/bin")
+    return [new_package(ctx, "interpreter", root, files = python.files or depset(), scanned = depset([python.interpreter]))]
+
 def _split(file):
     """Returns the site-packages that a file is in and its path there, or its repository and nothing."""
     name = runfile_name(file)

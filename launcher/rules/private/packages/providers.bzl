@@ -18,7 +18,7 @@ PackageInfo = provider(
         "files": "depset of File: all of its files.",
         "is_gpu": "Whether it is an SDK's, or a wheel whose files are named after CUDA or ROCm.",
         "kind": """`archive` of a locked SDK; any other `sdk`; `wheel`; `tree_artifact`, which may hold
-wheels; `merge` of wheels; or `loose` libraries of one repository.""",
+wheels; `merge` of wheels; Python's `interpreter`; or `loose` libraries of one repository.""",
         "label": "The target that has it, as its user would write that.",
         "layout": "For merge.bzl: its `library_folders` and `kernel_folders` in site-packages, and `is_for_root`.",
         "name": "An archive's or a wheel's. A wheel's is in lower case, with dashes.",
@@ -36,6 +36,7 @@ PackagesInfo = provider(
         "as_sdk": "The list of packages that it stands for in `sdks`, or None if it is a library or a program.",
         "covers_outputs": "Whether the packages cover its default outputs too.",
         "declared_links": "depset of the files that were declared as symbolic links. It is empty from Bazel 8 on.",
+        "dependencies": "The Label and the PackagesInfo of each target that it has packages from.",
         "merges": "What merge.bzl made of the wheels in `own`.",
         "nested": "depset of the PackageInfo that come from launched programs in `data`.",
         "own": "depset of all other PackageInfo, in the order of the dependencies.",

@@ -29,7 +29,7 @@ def _owners(runfiles, info):
 
     # Several targets may each have some files of one wheel.
     gpu = {each.root: None for each in packages if each.is_gpu}
-    by_file = {file: each for each in reversed(packages) if each.root in gpu and each.kind != "loose" for file in each.files.to_list()}
+    by_file = {file: each for each in reversed(packages) if each.root in gpu and each.kind not in ("interpreter", "loose") for file in each.files.to_list()}
     return {name: by_file[file] for name, file in runfiles if file in by_file}
 
 def is_further_name(name, file, package):

@@ -1,0 +1,29 @@
+"""The repository that tells devices.bzl of this machine. Tags can't depend on an ordinary flag."""
+
+load("//launcher/rules/private:vendors.bzl", "DEVICE_VARIABLES")
+
+visibility("//...")
+
+_COUNT = "GPU_RUNFILES_LOCAL_GPUS"
+
+def _memory_megabytes(ctx):
+    """Only Linux runs tests that lease devices."""
+    lines = ctx.read("/proc/meminfo", watch = "no").splitlines() if ctx.os.name == "linux" else []
+    return max([0] + [int(line.partition(":")[2].strip(" kB")) // 1024 for line in lines if line.startswith("MemTotal:")])
+
+def _machine(ctx):
+    count = ctx.getenv(_COUNT, "").strip()
+    if count and not count.isdigit():
+        fail("%s is %r. Set it to the number of this machine's GPUs, as `gpu-runfiles bazelrc` does, or unset it." % (_COUNT, count))
+
+    # Read only where they matter, since each change to one loads the users' packages again.
+    names = DEVICE_VARIABLES + ["GPU_RUNFILES_DEVICES", "GPU_RUNFILES_TESTS_PER_DEVICE"] if count else []
+    facts = {
+        "LOCAL_GPUS": int(count) if count else None,
+        "MEMORY_MEGABYTES": _memory_megabytes(ctx),
+        "SHELL": {name: ctx.getenv(name, "") for name in names},
+    }
+    ctx.file("devices.bzl", "".join(["%s = %r\n" % fact for fact in facts.items()]))
+    ctx.file("BUILD.bazel", 'exports_files(["devices.bzl"])\n')
+
+machine_repository = repository_rule(implementation = _machine, local = True)
