@@ -70,10 +70,8 @@ def sdk_package(ctx, root, files, key = "sdk", **fields):
 
 def interpreter_packages(ctx, python):
     """Returns a list with the package of a PyRuntimeInfo, unless that is the host's Python."""
-    if not python.interpreter:
-        return []
-    root = runfile_name(python.interpreter).rpartition("/")[0].removesuffix("/bin")
-    return [new_package(ctx, "interpreter", root, files = python.files or depset(), scanned = depset([python.interpreter]))]
+    root = runfile_name(python.interpreter).rpartition("/")[0].removesuffix("/bin") if python.interpreter else None
+    return [new_package(ctx, "interpreter", root, files = python.files or depset(), scanned = depset([python.interpreter]))] if root else []
 
 def _split(file):
     """Returns the site-packages that a file is in and its path there, or its repository and nothing."""
