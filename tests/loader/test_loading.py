@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from gpu_runfiles._plan import elf
+from gpu_runfiles._plan import elf_reader
 from support import systems
 from support.commands import run
 from support.libraries import build_library
@@ -364,4 +364,4 @@ def test_the_loader_exports_two_hooks_and_needs_nothing(system):
         symbols = {one.name for one in ELFFile(file).get_section_by_name(".dynsym").iter_symbols()}
     # Any hook that sees symbols would slow down calls between libraries.
     assert symbols == {"", "la_version", "la_objsearch", "la_objopen", "la_preinit"}
-    assert elf.read(os.fspath(system.loader)).needed == ()
+    assert elf_reader.read(os.fspath(system.loader)).needed == ()
