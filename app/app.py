@@ -67,7 +67,7 @@ def main() -> None:
 
     print("\nExports:")
     for name in sorted(gpu_runfiles.environ()):
-        if not name.startswith("_"):
+        if not name.startswith(("_", "OMPI_", "PRTE_")):
             print(f"  {name}={os.environ[name]}")
 
     report = gpu_runfiles.audit()

@@ -1,6 +1,7 @@
 """What the launcher adds to a `py_binary`'s start, beside the other ways to find CUDA."""
 
 import functools
+import json
 import operator
 import statistics
 import subprocess
@@ -27,6 +28,9 @@ if way == "memory":
     print(*(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmRSS")))
 elif way == "root":
     print(os.environ["CUDA_HOME"])
+elif way == "environment":
+    import json
+    print(json.dumps([sys.executable, dict(os.environ)]))
 elif way == "import pathfinder":
     import cuda.pathfinder
 elif way != "nothing":
@@ -142,6 +146,29 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
     report("With only torch's manifest, against importing cuda-pathfinder", manifest, pathfinder)
     for name, each in added.items():
         report(f"To the first NVRTC call, less a plain start, against {name}", call, each)
+
+    def child(name: str, *, inherits: bool):
+        executable, inherited = json.loads(start(name, "environment"))
+        command, given = [executable, "-c", ""], inherited if inherits else environment
+        return functools.partial(seconds, lambda: subprocess.check_call(command, env=given))
+
+    children = {
+        "plain child": child("plain", inherits=True),
+        "inheriting": child("launched", inherits=True),
+        "launching": child("launched", inherits=False),
+        "bare": timed(python, "-I", "-S", "-c", ""),
+        "plain": timed("plain", "nothing"),
+        "launched": timed("launched", "nothing"),
+    }
+    times = take_turns(children, ROUNDS)
+
+    def more_than(name: str, baseline: str) -> list[float]:
+        return list(map(operator.sub, times[name], times[baseline]))
+
+    title = "Added to a child of sys.executable"
+    report(f"{title}, against a bare start", more_than("inheriting", "plain child"), times["bare"])
+    anew, own = more_than("launching", "plain child"), more_than("launched", "plain")
+    report(f"{title} that launches anew, against the program's launch", anew, own)
 
     many, few = timed("many", "nothing"), timed("few", "nothing")
     compare("Start-up with 50,000 runfiles, against 500", many, few, ROUNDS)

@@ -21,7 +21,7 @@ described = {name: [{"scan": name, **unsorted}] for name in ("own", "loader")}
 packages = {"sdks": [], "nested": [], **described}
 outputs = {name: name for name in ("plan", "table", "inventory")}
 request = {"allow_host": [], "namesakes": [], "packages": packages, "outputs": outputs}
-request["target"] = {"label": ""}
+request |= {"stub": "", "target": {"label": ""}}
 json.dump(request | {"merges": {"root": ["root", "own"]}}, open("request", "w"))
 """
 

@@ -1,16 +1,17 @@
 // The LD_AUDIT entry points. With no hook on symbols, ld.so binds them as it always does.
 #include "allocator.h"
 #include "decide.h"
+#include "machine.h"
 #include "system.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { STDOUT = 1, STDERR = 2, CANNOT_START = 127, LA_SER_ORIG = 1, AT_EXECFN = 31 };
+enum { STDOUT = 1, STDERR = 2, CANNOT_START = 127, LA_SER_ORIG = 1 };
 
 // Written by the constructor alone.
 static Table table;
 static bool tracing;
-static const char *program = "";
+static Process process;
 
 static bool is_starting = true;
 
@@ -18,43 +19,33 @@ static bool is_starting = true;
 // before it lets go of that lock. So one set of buffers serves all threads.
 static Path answer, message;
 
-static const char *variable(char **environment, const char *name_and_equals) {
-  for (; *environment; environment++) {
-    const char *value = text_after(*environment, name_and_equals);
-    if (value) return value;
-  }
-  return NULL;
-}
-
-// The program's own link_map has no name. The kernel leaves one after the environment.
-static const char *program_path(char **environment) {
-  while (*environment) environment++;
-  for (const uintptr_t *pair = (uintptr_t *)(environment + 1); pair[0]; pair += 2) {
-    if (pair[0] == AT_EXECFN) return (const char *)pair[1];
-  }
-  return "";
+static _Noreturn void stop(const char *problem, const Row *file, const char *remedy) {
+  system_write(STDERR, PATH_JOIN(&message, "gpu_runfiles: ", process.path, " can't start: ", problem,
+                                 file ? " (" : "", file ? file->key : "", file ? ")" : "", ". ",
+                                 remedy, "\n"));
+  system_exit(CANNOT_START);
 }
 
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
   (void)count;
-  (void)arguments;
-  const char *text = variable(environment, "_GPU_RUNFILES_TABLE=");
+  process = process_describe(arguments, environment);
+  const char *text = process_variable(&process, "_GPU_RUNFILES_TABLE=");
   const char *problem = text ? table_load(&table, text) : "_GPU_RUNFILES_TABLE is not set";
-  program = program_path(environment);
   if (problem) {
-    const Row *file = table.lists[INCLUDE];
-    system_write(STDERR, PATH_JOIN(&message, "gpu_runfiles: ", program, " can't start: ", problem,
-                                   file ? " (" : "", file ? file->key : "", file ? ")" : "",
-                                   ". Build and launch the program again, and give a child that has"
-                                   " an environment of its own all of gpu_runfiles.environ().\n"));
-    system_exit(CANNOT_START);
+    stop(problem, table.lists[INCLUDE],
+         "Build and launch the program again, and give a child that has an environment of its own"
+         " all of gpu_runfiles.environ().");
   }
   // ld.so only warns about a module that it can't load, so the launcher asks for this answer first.
-  if (variable(environment, "_GPU_RUNFILES_PROBE=")) {
+  if (process_variable(&process, "_GPU_RUNFILES_PROBE=")) {
     system_write(STDOUT, "gpu_runfiles is ready\n");
     system_exit(0);
   }
-  const char *trace = variable(environment, "GPU_RUNFILES_TRACE=");
+  if (!launch_again_if_moved(&table, &process)) {
+    stop("this machine lacks the launcher", table.lists[LAUNCHER],
+         "Put the program at the same path on every machine.");
+  }
+  const char *trace = process_variable(&process, "GPU_RUNFILES_TRACE=");
   tracing = trace && *trace && !text_equal(trace, "0");
 }
 
@@ -68,8 +59,8 @@ static void trace(const char *request, const char *outcome, const char *requeste
 }
 
 // NULL would give an error with no name in it. A path that doesn't exist lands in dlerror().
-static const char *refusal(const char *request, const char *requester) {
-  const char *name = path_file_name(request), *damage = damage_of(&table, name);
+static const char *refusal(const char *request, const char *requester, const char *damage) {
+  const char *name = path_file_name(request);
   const char *cause = damage ? damage : "it is not in this program's pinned SDK";
   const Row *remedy = damage ? NULL : table.lists[REMEDY];
   trace(request, PATH_JOIN(&answer, "refused: ", cause), requester);
@@ -95,7 +86,7 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
   // With dlmopen and a path, glibc before 2.35 computes the cookie's address from a null link_map.
   // glibc 2.36 doesn't call this hook for that file at all, only for what the file needs.
   const LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (const LinkMap *)*cookie;
-  const char *requester = map && map->name && *map->name ? map->name : program;
+  const char *requester = map && map->name && *map->name ? map->name : process.path;
   // Python asks this to learn what a name means without loading it, and reads the error.
   const char *question = text_after(request, "/gpu_runfiles where/");
   switch (decide(&table, question ? question : request, requester, &answer)) {
@@ -104,7 +95,11 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
       trace(request, answer.text, requester);
       return answer.text;
     case REFUSE:
-      return refusal(request, requester);
+      return refusal(request, requester, damage_of(&table, path_file_name(request)));
+    case CHANGED:
+      return refusal(request, requester,
+                     "the SDK has changed since this program was built or its job began."
+                     " Build and start it again");
     default:
       return request;
   }

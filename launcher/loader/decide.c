@@ -39,13 +39,31 @@ static bool rebase(const Row *base, const char *runfile, Path *out) {
   return rest != NULL;
 }
 
+// A child of a running job reads the table's file anew, and a rebuild may have replaced that.
+static bool is_of_another_build(const Table *table) {
+  const Row *pin = table->lists[PIN];
+  return pin && pin->next && !text_equal(pin->key, pin->next->key);
+}
+
+// Times and inodes differ between copies of one file, so this goes by content.
+static bool has_other_content(const Table *table, const char *runfile, const char *path) {
+  enum { HALF = 1 << 15 };
+  static char ends[2 * HALF];
+  const Row *row = table_find(table, CONTENT, runfile, text_length(runfile), NULL);
+  size_t count;
+  long size = row ? system_read_ends(path, ends, HALF, &count) : -1;
+  return size >= 0 && ((size_t)size != text_number(row->value) ||
+                       text_adler32(ends, ends + count) != text_number(row->detail));
+}
+
 // A runfile that has gone still yields a path, so that the load fails and names it.
 static Decision redirect(const Table *table, const char *runfile, Path *out) {
   PATH_JOIN(out, *runfile == '/' ? "" : "/", runfile);
   for (const Row *base = table->lists[BASE]; base && *runfile != '/'; base = base->next) {
     if (rebase(base, runfile, out) && (!base->next || system_exists(out->text))) break;
   }
-  return REDIRECT;
+  bool is_stale = *runfile != '/' && is_of_another_build(table);
+  return is_stale || has_other_content(table, runfile, out->text) ? CHANGED : REDIRECT;
 }
 
 static const char *normalize(const char *path, const char *requester) {

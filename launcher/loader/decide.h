@@ -4,7 +4,8 @@
 
 #include "table.h"
 
-typedef enum { LEAVE, REDIRECT, REFUSE } Decision;
+// CHANGED is a refusal of a pinned file that a rebuild or an upgrade has replaced.
+typedef enum { LEAVE, REDIRECT, REFUSE, CHANGED } Decision;
 
 // Decides on `request`, a name or a path, which the file `requester` makes. With REDIRECT, `out`
 // is what to load.

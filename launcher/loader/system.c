@@ -1,8 +1,9 @@
 #include "system.h"
 
 #if defined(__x86_64__)
-enum { READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, MMAP = 9, GETCWD = 79, EXIT_GROUP = 231,
-       OPENAT = 257, FACCESSAT = 269 };
+enum { READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, MMAP = 9, PREAD = 17, EXECVE = 59, UNAME = 63,
+       GETCWD = 79, EXIT_GROUP = 231, OPENAT = 257, FSTATAT = 262, READLINKAT = 267,
+       FACCESSAT = 269 };
 
 static long call(long number, long a, long b, long c, long d, long e) {
   register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = 0;
@@ -14,7 +15,8 @@ static long call(long number, long a, long b, long c, long d, long e) {
 }
 #elif defined(__aarch64__)
 enum { GETCWD = 17, FACCESSAT = 48, OPENAT = 56, CLOSE = 57, LSEEK = 62, READ = 63, WRITE = 64,
-       EXIT_GROUP = 94, MMAP = 222 };
+       PREAD = 67, READLINKAT = 78, FSTATAT = 79, EXIT_GROUP = 94, UNAME = 160, EXECVE = 221,
+       MMAP = 222 };
 
 static long call(long number, long a, long b, long c, long d, long e) {
   register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
@@ -66,6 +68,50 @@ char *system_read_file(const char *path, size_t *size) {
   call(CLOSE, file, 0, 0, 0, 0);
   *size = (size_t)length;
   return text;
+}
+
+long system_read_ends(const char *path, char *out, size_t half, size_t *count) {
+  long file = call(OPENAT, AT_FDCWD, (long)path, READ_ONLY_CLOSE_ON_EXEC_NO_WAIT, 0, 0);
+  if (file < 0) return -1;
+  long size = call(LSEEK, file, 0, FROM_END, 0, 0);
+  long tail = size > 2 * (long)half ? size - (long)half : (long)half;
+  long first = call(PREAD, file, (long)out, (long)half, 0, 0);
+  long last = first == (long)half ? call(PREAD, file, (long)(out + half), (long)half, tail, 0) : 0;
+  call(CLOSE, file, 0, 0, 0, 0);
+  *count = (size_t)(first + last);
+  return first < 0 || last < 0 ? -1 : size;
+}
+
+const char *system_first_line(const char *path, Path *out) {
+  long file = call(OPENAT, AT_FDCWD, (long)path, READ_ONLY_CLOSE_ON_EXEC_NO_WAIT, 0, 0);
+  long count = file < 0 ? 0 : call(READ, file, (long)out->text, PATH_SIZE - 1, 0, 0), end = 0;
+  if (file >= 0) call(CLOSE, file, 0, 0, 0, 0);
+  while (end < count && out->text[end] != '\n') end++;
+  out->text[end] = '\0';
+  return out->text;
+}
+
+const char *system_link_target(const char *path, Path *out) {
+  long count = call(READLINKAT, AT_FDCWD, (long)path, (long)out->text, PATH_SIZE - 1, 0);
+  out->text[count < 0 ? 0 : count] = '\0';
+  return out->text;
+}
+
+const char *system_host_name(Path *out) {
+  enum { NODE_NAME_AT = 65 };
+  return call(UNAME, (long)out->text, 0, 0, 0, 0) ? "" : out->text + NODE_NAME_AT;
+}
+
+bool system_is_same_file(const char *path, const char *other) {
+  // On both processors the status starts with the device and the inode.
+  static uintptr_t one[18], two[18];
+  return !call(FSTATAT, AT_FDCWD, (long)path, (long)one, 0, 0) &&
+         !call(FSTATAT, AT_FDCWD, (long)other, (long)two, 0, 0) && one[0] == two[0] &&
+         one[1] == two[1];
+}
+
+void system_execute(const char *path, const char **arguments, const char **environment) {
+  call(EXECVE, (long)path, (long)arguments, (long)environment, 0, 0);
 }
 
 bool system_exists(const char *path) { return call(FACCESSAT, AT_FDCWD, (long)path, 0, 0, 0) == 0; }

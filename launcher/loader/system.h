@@ -11,6 +11,19 @@ void *system_allocate(size_t size);
 // far too long for a table.
 char *system_read_file(const char *path, size_t *size);
 
+// Reads a file's first and last `half` bytes, or all if it has no more. Returns its size, or -1.
+long system_read_ends(const char *path, char *out, size_t half, size_t *count);
+
+// These three return "" if they fail.
+const char *system_first_line(const char *path, Path *out);
+const char *system_link_target(const char *path, Path *out);
+const char *system_host_name(Path *out);
+
+bool system_is_same_file(const char *path, const char *other);
+
+// Returns only if it fails.
+void system_execute(const char *path, const char **arguments, const char **environment);
+
 bool system_exists(const char *path);
 bool system_working_directory(char *out, size_t size);
 void system_write(int descriptor, const char *text);

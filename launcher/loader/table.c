@@ -23,26 +23,16 @@ static const struct {
     [DAMAGED] = {"damaged", 2},
     [REMEDY] = {"remedy", 1},
     [INCLUDE] = {"include", 1},
+    [CONTENT] = {"content", 3},
+    [PIN] = {"pin", 1},
+    [MACHINE] = {"machine", 2},
+    [LAUNCHER] = {"launcher", 1},
 };
 
 static size_t bucket_of(const char *key, size_t length) {
   size_t hash = 0;
   while (length--) hash = hash * 31 + (unsigned char)*key++;
   return hash % BUCKET_COUNT;
-}
-
-static size_t adler32(const char *text, const char *end) {
-  size_t low = 1, high = 0;
-  while (text < end) {
-    // 64-bit sums can't overflow within a block this long.
-    for (int left = 1 << 20; left && text < end; left--) {
-      low += (unsigned char)*text++;
-      high += low;
-    }
-    low %= 65521;
-    high %= 65521;
-  }
-  return high << 16 | low;
 }
 
 static bool add_row(Table *table, Row *row, char *line) {
@@ -74,10 +64,10 @@ static const char *add_rows(Table *table, char *text, size_t size) {
   char *end = text + size;
   char *body = (char *)text_after(text, HEADER);
   if (!body) return "the table is not in this loader's format";
-  size_t checksum = 0;
-  while (*body >= '0' && *body <= '9') checksum = checksum * 10 + (size_t)(*body++ - '0');
+  size_t checksum = text_number(body);
+  while (*body >= '0' && *body <= '9') body++;
   // A lost row could let a host's library in, so the table is taken whole or not at all.
-  if (*body++ != '\n' || end[-1] != '\n' || checksum != adler32(body, end)) {
+  if (*body++ != '\n' || end[-1] != '\n' || checksum != text_adler32(body, end)) {
     return "the table is damaged";
   }
 

@@ -83,3 +83,23 @@ void path_normalize(char *path) {
   }
   *out = '\0';
 }
+
+size_t text_adler32(const char *text, const char *end) {
+  size_t low = 1, high = 0;
+  while (text < end) {
+    // 64-bit sums can't overflow within a block this long.
+    for (int left = 1 << 20; left && text < end; left--) {
+      low += (unsigned char)*text++;
+      high += low;
+    }
+    low %= 65521;
+    high %= 65521;
+  }
+  return high << 16 | low;
+}
+
+size_t text_number(const char *text) {
+  size_t number = 0;
+  while (*text >= '0' && *text <= '9') number = number * 10 + (size_t)(*text++ - '0');
+  return number;
+}

@@ -22,6 +22,11 @@ const char *text_after(const char *text, const char *prefix);
 // Matches the first `length` characters of `text` with a pattern that may hold * and ?.
 bool text_matches(const char *pattern, const char *text, size_t length);
 
+// Returns the decimal number that `text` starts with, or 0.
+size_t text_number(const char *text);
+
+size_t text_adler32(const char *text, const char *end);
+
 // Writes the parts one after another, and returns the result. `out` may be the first part.
 #define PATH_JOIN(out, ...) path_join(out, (const char *const[]){__VA_ARGS__, NULL})
 const char *path_join(Path *out, const char *const *parts);

@@ -8,14 +8,7 @@ import pytest
 
 from support import current_stack, release
 from support.commands import run
-
-SETTING = "--@rules_python//python/config_settings:"
-MODES = {
-    "system_python": [f"{SETTING}bootstrap_impl=system_python"],
-    "script": [f"{SETTING}bootstrap_impl=script"],
-    "venv": [f"{SETTING}bootstrap_impl=script", f"{SETTING}venvs_site_packages=yes"],
-    "precompiled": [f"{SETTING}precompile=enabled"],
-}
+from support.current_stack import MODES
 
 REPORT = """
 import json, os, sys, gpu_runfiles

@@ -22,6 +22,7 @@ py_library(name = "{name}", deps = {deps}, visibility = ["//visibility:public"])
 """
 
 ON_FRAMEWORKS = (manual.README_ON_TORCH, "docs/frameworks.md")
+LARGE = (*ON_FRAMEWORKS, "docs/editors.md")
 RULES_PYTHON = 'bazel_dep(name = "rules_python", version = "1.4.0")\n'
 
 # What a lease asks a driver, beyond what a kernel's launch does.
@@ -48,7 +49,7 @@ class Reader:
     """Follows pages in one workspace, so that they share a server."""
 
     def __init__(self, workspace: Workspace, tools: Path) -> None:
-        self._workspace = workspace
+        self._workspace, self.tools = workspace, tools
         # Without the mirror, tools/bazel would ask conda's client for it at each command.
         self._env = {"PATH": f"{tools}:{os.environ['PATH']}", **conda.mirror()}
         self._left_by = {None: {".bazelrc": (workspace.folder / ".bazelrc").read_text() + "\n"}}
@@ -124,7 +125,7 @@ def driver(tmp_path_factory) -> Path:
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, marks=[pytest.mark.large] if page in ON_FRAMEWORKS else [])
+        pytest.param(page, marks=[pytest.mark.large] if page in LARGE else [])
         for page in manual.WALKTHROUGHS
     ],
 )
@@ -135,6 +136,9 @@ def test_a_page_works_as_written(reader, page, driver, tmp_path):
     elif page == "docs/tests.md":
         wheels = wheel_repositories.unpacked(f"pytest=={pytest.__version__}")
         reader.follow(page, {"pytest": wheels}, LD_LIBRARY_PATH=driver)
+    elif page == "docs/editors.md":
+        (reader.tools / "gdb").symlink_to(conda.prefix_with("gdb", "gdb") / "bin/gdb")
+        reader.follow(page)
     elif page in ON_FRAMEWORKS:
         torch, jax = (wheel_repositories.unpacked(*REQUIREMENTS[name]) for name in ("torch", "jax"))
         reader.follow(page, {"torch": torch, "jax": jax, "jax_cuda13_plugin": jax})

@@ -33,13 +33,16 @@ FOLDERS = ["", "", "", "/", "./", "../" * 40, "$ORIGIN/", "${ORIGIN}/../", "sdk/
 FOLDERS += ["triton/lib/"]
 TOO_LONG = ["a" * 4199, "a" * 9000 + ".so", "/a" * 2100 + "/libcuda.so", "$ORIGIN" + "/.." * 2000]
 
+CUDART = random.Random(0).randbytes(90_000)
+
 VARIABLE_BODY = """\
 base\tsdk\t{0}/sdk
 base\t\t{0}
 driver-folder\t{0}/host
+pin\ta
 private\tlibz.so.1\tsdk/lib/libz.so.1\tsdk
 """
-FILE_BODY = """\
+FILE_BODY = f"""\
 serve\tlibcudart.so\tsdk/lib/libcudart.so.13
 serve\tlibcudart.so.13\tsdk/lib/libcudart.so.13
 bundled\tlibcupti.so.13\twheel/triton/lib/libcupti.so.13\ttriton/lib/libcupti.so.13
@@ -50,6 +53,8 @@ gpu-pattern\tlibcudnn*
 driver\tlibcuda
 driver-pattern\tlibnvidia-*
 allow\tlibnccl.so.?
+content\tsdk/lib/libcudart.so.13\t90000\t{zlib.adler32(CUDART[:32768] + CUDART[-32768:])}
+pin\ta
 """
 
 
@@ -124,6 +129,8 @@ def test_mutated_tables_are_refused_or_else_mean_what_they_say(loader, folder):
     chance = random.Random(int(os.environ.get("TEST_FUZZ_SEED", "0")))
     (folder / "host").mkdir()
     (folder / "host/libcuda.so.1").touch()
+    (folder / "sdk/lib").mkdir(parents=True)
+    (folder / "sdk/lib/libcudart.so.13").write_bytes(CUDART)
     own = VARIABLE_BODY.format(folder)
     outcomes = Counter()
     for _ in range(int(os.environ.get("TEST_FUZZ_TABLES", "3000"))):

@@ -19,6 +19,14 @@ from toolbox import cache, conda
 BAZEL_VERSION = "9.0.0"
 PYTHONS = DEFAULT_PYTHON, OTHER_PYTHON = "3.11", "3.12"
 
+SETTING = "--@rules_python//python/config_settings:"
+MODES = {
+    "system_python": [f"{SETTING}bootstrap_impl=system_python"],
+    "script": [f"{SETTING}bootstrap_impl=script"],
+    "venv": [f"{SETTING}bootstrap_impl=script", f"{SETTING}venvs_site_packages=yes"],
+    "precompiled": [f"{SETTING}precompile=enabled"],
+}
+
 TOOLCHAIN = """
 python.single_version_override(
     python_version = "{whole}",
@@ -45,6 +53,7 @@ HUBS = {
             f"pytest=={pytest.__version__}",
             "coverage",
             "debugpy",
+            "ipykernel",
             *NVCC_WHEELS,
         ],
     ),

@@ -2,7 +2,7 @@
 //
 // It reads strings that end in NUL, and answers each command with one:
 //   "table" TEXT                what is wrong with it, or ""
-//   "decide" REQUEST REQUESTER  "leave", "refuse", or "load " and a path
+//   "decide" REQUEST REQUESTER  "leave", "refuse", "changed", or "load " and a path
 //   "search" PATH               "skip" or "try"
 #define _GNU_SOURCE
 #include <stdio.h>
@@ -53,7 +53,7 @@ int main(void) {
       char *requester = next_string();
       Decision decision = decide(&table, argument, requester, &path);
       if (decision == REDIRECT) printf("load %s", path.text);
-      else fputs(decision == REFUSE ? "refuse" : "leave", stdout);
+      else fputs(decision == REFUSE ? "refuse" : decision == CHANGED ? "changed" : "leave", stdout);
       free(requester);
     } else {
       fputs(is_false_driver(&table, argument) ? "skip" : "try", stdout);

@@ -12,9 +12,9 @@ from pathlib import Path
 
 FIELD_COUNTS = {
     **dict.fromkeys(["gpu", "gpu-pattern", "driver", "driver-pattern"], 1),
-    **dict.fromkeys(["driver-folder", "allow", "remedy", "include"], 1),
-    **dict.fromkeys(["serve", "named", "damaged", "scope", "base"], 2),
-    **dict.fromkeys(["bundled", "private"], 3),
+    **dict.fromkeys(["driver-folder", "allow", "remedy", "include", "pin", "launcher"], 1),
+    **dict.fromkeys(["serve", "named", "damaged", "scope", "base", "machine"], 2),
+    **dict.fromkeys(["bundled", "private", "content"], 3),
 }
 
 
@@ -114,7 +114,20 @@ class Model:
 
     def _load(self, runfile: str) -> str:
         places = [runfile] if runfile.startswith("/") else self._places(runfile) or [f"/{runfile}"]
-        return f"load {next(filter(_exists, places), places[-1])}"
+        path = next(filter(_exists, places), places[-1])
+        is_stale = not runfile.startswith("/") and len(set(self._rows["pin"][:2])) == 2
+        return "changed" if is_stale or self._differs(runfile, path) else f"load {path}"
+
+    def _differs(self, runfile: str, path: str) -> bool:
+        noted = [rest for key, *rest in self._rows["content"] if key == runfile][:1]
+        path = os.path.join(self._working_directory, path).encode("latin-1")
+        if not noted or not os.path.isfile(path):
+            return False
+        with open(path, "rb") as file:
+            content = file.read()
+        ends = content if len(content) <= 65536 else content[:32768] + content[-32768:]
+        numbers = [int(re.match("[0-9]*", each)[0] or 0) % 2**64 for each in noted[0]]
+        return numbers != [len(content), zlib.adler32(ends)]
 
     def _scopes(self, path: str) -> set[str]:
         return {

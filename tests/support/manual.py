@@ -19,9 +19,11 @@ _FILE = re.compile(r"(?:#|//) (?P<name>[\w/]*\.\w+)(?P<continued>, continued)?\n
 NOT_RUN = {
     ("README.md", "tools/bazel run //app"): "test_first_use runs it; the other is this suite",
     ("docs/architecture.md", "gpu.yaml ─"): "a diagram",
+    ("docs/clusters.md", ""): "test_clusters runs each, on the real engine",
     ("docs/development.md", "tools/test"): "it is this suite",
     ("docs/development.md", "tools/bazel run //:cli"): "it rewrites this repository's locks",
     ("docs/doctor.md", "gpu-runfiles doctor"): "a synopsis; test_doctor runs each form",
+    ("docs/editors.md", "bazel-bin/train.python -m ipy"): "tests/current runs it, beside torch",
     ("docs/kernels.md", "gpu_py_extension("): "tests/current builds it, against pip.parse's torch",
     ("docs/performance.md", "tools/benchmark"): "it takes gigabytes, and no test is timed",
     ("docs/reference.md", '{"format"'): "a shape, with placeholders",
@@ -42,6 +44,7 @@ WALKTHROUGHS = {
     "docs/old-drivers.md": "README.md",
     "docs/cuda.md": "README.md",
     "docs/kernels.md": "README.md",
+    "docs/editors.md": "README.md",
     "docs/tests.md": "docs/cuda.md",
     "docs/rocm.md": None,
     "docs/frameworks.md": None,
@@ -72,7 +75,7 @@ class Block:
 
     @property
     def is_snippet(self) -> bool:
-        return self.language == "python" and not self.file
+        return self.language == "python" and not self.file and not self.excuse
 
 
 def read(page: str) -> str:

@@ -83,6 +83,7 @@ def test_the_environment_gains_only_the_loader_and_the_exports(start, locale):
     added = got.keys() - given - {"TRITON_LIBCUDA_PATH"}
     assert {name for name in added if not name.startswith("_GPU_RUNFILES_")} == {
         *("LD_AUDIT", "GLIBC_TUNABLES", "PYTHONPATH"),
+        *("OMPI_MCA_orte_launch_agent", "PRTE_MCA_prte_launch_agent"),
         *("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "XLA_FLAGS"),
     }
 

@@ -61,7 +61,16 @@ COMMANDS = {
     "bazelrc": "",
 }
 
-VARIABLES = {"COMMAND", "COMPAT", "DEVICES", "LOCAL_GPUS", "MIRROR_", "TESTS_PER_DEVICE", "TRACE"}
+VARIABLES = {
+    "COMMAND",
+    "COMPAT",
+    "DEVICES",
+    "LOCAL_GPUS",
+    "MIRROR_",
+    "RUN_UNDER",
+    "TESTS_PER_DEVICE",
+    "TRACE",
+}
 
 MACROS = {
     "gpu_py_binary": "name, sdks=[], allow_host=[], **kwargs",

@@ -1,4 +1,4 @@
-"""Bazel modules from Debian's packages, for machines that can't reach the Bazel registry."""
+"""Debian's packages, unpacked: programs for tests, and Bazel modules in place of the registry's."""
 
 import platform
 import shutil
@@ -53,21 +53,39 @@ def unpacked(package: str) -> Path:
     return cache.folder(package, package, package, lambda path: _unpack(path, [package]))
 
 
+def with_dependencies(*packages: str) -> Path:
+    """Returns a folder with this system's release of the packages, and all that they lack here."""
+
+    def unpack(path: Path) -> None:
+        download = ["install", "--download-only", "--no-install-recommends", "--reinstall", "--yes"]
+        _ask_apt(path, ["-oDebug::NoLocking=1"], [*download, *packages])
+        for name in ("bin", "lib", "sbin"):
+            if (path / name).exists():
+                shutil.copytree(path / name, path / "usr" / name, symlinks=True, dirs_exist_ok=True)
+
+    recipe = repr((platform.freedesktop_os_release(), packages))
+    return cache.folder("debian", recipe, ", ".join(packages), unpack)
+
+
 def _unpack(path: Path, packages: list[str]) -> None:
-    state = path / "apt"
-    for part in ("lists/partial", "cache", "parts"):
-        (state / part).mkdir(parents=True)
-    (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror()} testing main\n")
-    apt: list[str | Path] = [
-        "apt-get",
-        f"-oDir::Etc::SourceList={state}/sources.list",
-        f"-oDir::Etc::SourceParts={state}/parts",
-        f"-oDir::State::Lists={state}/lists",
-        f"-oDir::Cache={state}/cache",
+    (path / "apt/parts").mkdir(parents=True)
+    (path / "apt/sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror()} testing main\n")
+    sources = [
+        f"-oDir::Etc::SourceList={path}/apt/sources.list",
+        f"-oDir::Etc::SourceParts={path}/apt/parts",
     ]
+    _ask_apt(path, sources, ["download", *packages])
+
+
+def _ask_apt(path: Path, options: list[str], command: list[str]) -> None:
+    """Unpacks in `path` what the command downloads, and leaves apt's own state alone."""
+    state = path / "apt"
+    for part in ("lists/partial", "cache/archives/partial"):
+        (state / part).mkdir(parents=True)
+    apt = ["apt-get", *options, f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}/cache"]
     cache.run([*apt, "update"])
-    cache.run([*apt, "download", *packages], cwd=state)
-    for archive in state.glob("*.deb"):
+    cache.run([*apt, *command], cwd=state)
+    for archive in state.rglob("*.deb"):
         cache.run(["dpkg", "-x", archive, path])
     shutil.rmtree(state)
 

@@ -33,7 +33,7 @@ def _examine(options: argparse.Namespace) -> None:
 
     found = unpacked.plan(options.sdk, [])
     resolved = found.resolve(dict(os.environ))
-    program_command.run(options.name, resolved, found.planned.inventory, as_json=options.json)
+    program_command.examine(options.name, resolved, found.planned.inventory, as_json=options.json)
 
 
 def _bazelrc(_options: argparse.Namespace) -> None:

@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 from gpu_runfiles._commands import program_command
 from gpu_runfiles._formats.errors import UserError, exit_on_error
 from gpu_runfiles._formats.plan import Target
-from gpu_runfiles._launch import entry, environment, process
+from gpu_runfiles._formats.variables import PYTHON, TARGET
+from gpu_runfiles._launch import cluster, environment, interpreter, process
 from gpu_runfiles._launch.locating import Runfiles
 
 _CANNOT_START = 127
@@ -16,39 +17,81 @@ _RUN_SCRIPT = "import sys; sys.path.insert(0, sys.argv.pop(1)); __import__('star
 
 
 def _launch(
-    location: str, plan: str, ignored_signals: str, path: str, locale: str, *arguments: str
+    role: str,
+    location: str,
+    plan: str,
+    ignored_signals: str,
+    path: str,
+    locale: str,
+    *arguments: str,
 ) -> NoReturn:
+    """`role` is that of the stub: "program", "python" for NAME.python, or "child" for its copy
+    that is `sys.executable`. A process that comes from another machine makes it "moved"."""
+    inherited = _as_the_stub_got_it(path, locale)
+    files = Runfiles(location)
+    target: Target = _read(files.locate(plan))
+    asked = ""
+    if moved := inherited.get(cluster.MOVED, ""):
+        role = "moved"
+    else:
+        files.announce(inherited)
+        asked = program_command.take(inherited)
+    own = _own_variables(target, inherited) if role in ("child", "moved") else target["env"]
+    rows = [("include", files.locate(target["table"]))]
+    loader, site = files.locate(target["loader"]), files.locate(target["site"])
+    resolved = environment.ResolvedPlan(
+        target["plan"], rows, files.locate, loader, inherited, own, site
+    )
+    if asked in ("check", "doctor"):
+        # The other arguments are the program's: Bazel passes a target's `args` in any case.
+        inventory = _read(files.locate(target["inventory"]))
+        program_command.examine(asked, resolved, inventory, as_json="--json" in arguments)
+    if asked and not arguments:
+        raise UserError(f"{program_command.VARIABLE}=exec runs the arguments. Add a command.")
+
+    if moved or asked:
+        command = list(arguments)
+        program = moved or process.find(arguments[0], inherited)
+    else:
+        program = files.locate(target["program"]) if role == "program" else sys.executable
+        command = [program, *arguments]
+    launched = environment.build(resolved, program, [files.locate(target["stub"])])
+    launched[TARGET] = target["label"]
+    if python := target["interpreter"]:
+        launched[PYTHON] = files.locate(python["stub"])
+        environment.offer_sitecustomize(launched, site)
+    is_program = role == "program" and not asked
+    if target["gpus"] is not None and not moved:
+        from gpu_runfiles._testing.environment import prepare  # A binary doesn't pay for it.
+
+        prepare(launched, resolved, target["label"], target["gpus"] if is_program else 0)
+    if is_program and target["is_python"] and _asks_for_the_hosts_python(program):
+        # The stub has put the bundle first on the path, and start.py is in it.
+        command[:0] = [program := sys.executable, "-c", _RUN_SCRIPT, sys.path[0]]
+    elif python and role in ("child", "python") and not asked:
+        command[0] = program = interpreter.prepare(launched, python, files)
+    started = (program, command) if moved else process.with_run_under(program, command, launched)
+    process.become(*started, launched, int(ignored_signals or "0", 16))
+
+
+def _as_the_stub_got_it(path: str, locale: str) -> dict[str, str]:
+    """Python sets LC_CTYPE in a C locale, and a wrapper such as pyenv's adds to PATH."""
     inherited = dict(os.environ)
-    # Python sets LC_CTYPE in a C locale, and a wrapper such as pyenv's adds to PATH.
     inherited.pop("LC_CTYPE", None)
     if locale:
         inherited["LC_CTYPE"] = locale[1:]
     if "PATH" in inherited:
         inherited["PATH"] = path
+    return inherited
 
-    files = Runfiles(location)
-    files.announce(inherited)
-    target: Target = _read(files.locate(plan))
-    program = files.locate(target["program"])
-    rows = [("include", files.locate(target["table"]))]
-    loader = files.locate(target["loader"])
-    resolved = environment.ResolvedPlan(
-        target["plan"], rows, files.locate, loader, inherited, target["env"]
-    )
-    program_command.run_if_asked(
-        resolved, lambda: _read(files.locate(target["inventory"])), arguments
-    )
-    launched = environment.build(resolved, program)
-    launched[entry.TARGET] = target["label"]
-    if target["gpus"] is not None:
-        from gpu_runfiles._testing.environment import prepare  # A binary doesn't pay for it.
 
-        prepare(launched, resolved, target["label"], target["gpus"])
-    command = [program, *arguments]
-    if target["is_python"] and _asks_for_the_hosts_python(program):
-        # The stub has put the bundle first on the path, and rules/private/launch/start.py is in it.
-        command[:0] = [sys.executable, "-c", _RUN_SCRIPT, sys.path[0]]
-    process.become(command[0], command, launched, int(ignored_signals or "0", 16))
+def _own_variables(target: Target, inherited: dict[str, str]) -> dict[str, str]:
+    """A parent may give its child other values than the target's `env`, but no host's toolkit."""
+    exported = {each["variable"] for each in target["plan"]["exports"]}
+    return {
+        name: value if name in exported else inherited.get(name, value)
+        for name, value in target["env"].items()
+    }
 
 
 def _asks_for_the_hosts_python(program: str) -> bool:

@@ -1,7 +1,7 @@
 """GPU_RUNFILES_COMMAND: a command that runs in place of a launched program, on its SDK."""
 
 import sys
-from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Inventory
@@ -10,17 +10,18 @@ from gpu_runfiles._launch.environment import ResolvedPlan
 VARIABLE = "GPU_RUNFILES_COMMAND"
 
 
-def run_if_asked(
-    resolved: ResolvedPlan, inventory: Callable[[], Inventory], arguments: Sequence[str]
-) -> None:
-    if command := resolved.inherited.pop(VARIABLE, ""):
-        if command.strip().lower() not in ("check", "doctor"):
-            raise UserError(f"{VARIABLE} is {command!r}. Set it to doctor or check, or unset it.")
-        # The other arguments are the program's: Bazel passes a target's `args` in any case.
-        run(command.strip().lower(), resolved, inventory(), as_json="--json" in arguments)
+def take(environment: dict[str, str]) -> str:
+    """Returns the command that is asked for, or "", and keeps it from children."""
+    given = environment.pop(VARIABLE, "")
+    if given.strip().lower() not in ("", "check", "doctor", "exec"):
+        raise UserError(f"{VARIABLE} is {given!r}. Set it to doctor, check or exec, or unset it.")
+    return given.strip().lower()
 
 
-def run(command: str, resolved: ResolvedPlan, inventory: Inventory, *, as_json: bool) -> None:
+def examine(
+    command: str, resolved: ResolvedPlan, inventory: Inventory, *, as_json: bool
+) -> NoReturn:
+    """Runs `check` or `doctor`."""
     # Imported here, so that an ordinary launch doesn't pay for them.
     from gpu_runfiles._commands.check.command import check
     from gpu_runfiles._commands.doctor.command import doctor

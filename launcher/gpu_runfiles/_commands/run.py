@@ -1,7 +1,6 @@
 """`gpu-runfiles run`: plans and launches a command on unpacked SDKs, with no Bazel."""
 
 import os
-import shutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,19 +8,21 @@ from pathlib import Path
 from typing import NoReturn
 
 from gpu_runfiles._commands import folders, program_command, saved_plans
-from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._launch import environment, process
+from gpu_runfiles._launch import cluster, environment, process
 
 
 def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) -> NoReturn:
     inherited = _starting_environment()
     # Python ignores SIGPIPE and SIGXFSZ as it starts, so what the caller did with those is lost.
     ignores_children = signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN
-    program = shutil.which(command[0])
-    if program is None:
-        raise UserError(f"there is no executable {command[0]!r}. Check its name and PATH.")
-    if inherited.get(program_command.VARIABLE):
-        _examine(sdks, allow_host, inherited, command[1:])
+    moved = inherited.get(cluster.MOVED)
+    program = moved or process.find(command[0], inherited)
+    if not moved and (asked := program_command.take(inherited)) not in ("", "exec"):
+        from gpu_runfiles._commands import unpacked  # A saved plan lacks the inventory.
+
+        found = unpacked.plan(sdks, allow_host)
+        resolved, inventory = found.resolve(inherited), found.planned.inventory
+        program_command.examine(asked, resolved, inventory, as_json="--json" in command[1:])
     request = repr((folders.LOADER, bool(sdks), folders.real(sdks), list(allow_host)))
     saved = saved_plans.load(request)
     if not saved:
@@ -31,27 +32,16 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
             saved_plans.save(request, saved)
     for warning in saved["warnings"]:
         print(f"gpu_runfiles: {warning}", file=sys.stderr)
-    inherited.pop(program_command.VARIABLE, None)
     resolved = environment.ResolvedPlan(
         saved["plan"], saved["rows"], saved["paths"].__getitem__, folders.LOADER, inherited, {}
     )
-    launched = environment.build(resolved, program)
+    options = [f"--sdk={os.path.abspath(each)}" for each in sdks]
+    options += [f"--allow-host={each}" for each in allow_host]
+    again = [sys.executable, "-m", "gpu_runfiles", "run", *options, "--"]
+    launched = environment.build(resolved, program, again)
+    if not moved:
+        program, command = process.with_run_under(program, command, launched)
     process.become(program, command, launched, ignores_children << (signal.SIGCHLD - 1))
-
-
-def _examine(
-    sdks: Sequence[str],
-    allow_host: Sequence[str],
-    inherited: dict[str, str],
-    arguments: Sequence[str],
-) -> None:
-    """Runs doctor or check in the program's place. A saved plan lacks the inventory for that."""
-    from gpu_runfiles._commands import unpacked
-
-    found = unpacked.plan(sdks, allow_host)
-    program_command.run_if_asked(
-        found.resolve(inherited), lambda: found.planned.inventory, arguments
-    )
 
 
 def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPlan:

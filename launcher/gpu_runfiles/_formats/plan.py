@@ -59,6 +59,8 @@ class CompatDriver(TypedDict):
 
 
 class Plan(TypedDict):
+    #: A digest of the libraries' contents. All processes of one job have the same.
+    pin: str
     #: Every runfile that the table mentions.
     libraries: list[str]
     #: Those of whose libraries the program has any.
@@ -75,14 +77,30 @@ class Plan(TypedDict):
     compat_drivers: list[CompatDriver]
 
 
+class Interpreter(TypedDict):
+    """How a Python target's interpreter gets its `deps`."""
+
+    #: The runfile that is `sys.executable`.
+    stub: str
+    #: The interpreter of rules_python's virtual environment, or "".
+    in_venv: str
+    #: The runfile folders to import from, where that can't be used.
+    imports: list[str]
+
+
 class Target(TypedDict):
     """What a Bazel target's plan file holds."""
 
     label: str
+    #: The target's own executable, and the one that it starts.
+    stub: str
     program: str
+    interpreter: Interpreter | None
     #: Whether the program's own Python toolchain runs the launcher.
     is_python: bool
     loader: str
+    #: The zip file that has sitecustomize.
+    site: str
     table: str
     inventory: str
     env: dict[str, str]

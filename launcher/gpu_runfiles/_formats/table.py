@@ -17,6 +17,10 @@ an absolute path, or else is made one by the first `base` row under which it exi
     remedy TEXT                   what any other refusal advises
     base PREFIX PATH              runfiles under PREFIX are under PATH
     include PATH                  a file with more rows
+    content RUNFILE SIZE SUM      its `fingerprint`; another file in its place is refused
+    pin DIGEST                    stands for all contents; the variable and the file must agree
+    machine NAME BOOT_ID          where the other rows were made
+    launcher WORD                 the command that makes them anew on another machine, a row a word
 """
 
 import os
@@ -39,6 +43,15 @@ def encode(rows: Iterable[Row]) -> bytes:
         lines.append("\t".join(row) + "\n")
     body = os.fsencode("".join(lines))
     return b"gpu_runfiles table 1 %d\n%s" % (zlib.adler32(body), body)
+
+
+def fingerprint(path: str) -> tuple[str, str]:
+    """Returns a file's size, and a checksum of its ends. An ELF file has its build ID there."""
+    half = 1 << 15
+    with open(path, "rb") as file:
+        size, first = os.fstat(file.fileno()).st_size, file.read(half)
+        file.seek(max(half, size - half))
+        return str(size), str(zlib.adler32(first + file.read(half)))
 
 
 def decode(text: bytes) -> list[Row]:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Fallback, Plan
 from gpu_runfiles._formats.table import Row
+from gpu_runfiles._formats.variables import PYTHON, REAL_PYTHON, TARGET
 from gpu_runfiles._host import compat, cxx_runtime, driver, ld_so
-from gpu_runfiles._launch import exports, loader, static_tls
+from gpu_runfiles._launch import cluster, exports, loader, static_tls
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
+_BESIDE_THE_PACKAGE = os.path.abspath(__file__).rsplit("/", 3)[0]
 
 
 class ResolvedPlan:
@@ -23,8 +25,11 @@ class ResolvedPlan:
         loader: str,
         inherited: dict[str, str],
         own: Mapping[str, str],
+        site: str = _BESIDE_THE_PACKAGE,
     ) -> None:
         self.plan, self.rows, self.loader = plan, rows, loader
+        #: The folder or zip file that has this package's sitecustomize.
+        self.site = site
         #: Gives a runfile's normalized absolute path.
         self.locate = locate
         #: The environment that the launcher got, and the target's `env`.
@@ -49,10 +54,15 @@ class ResolvedPlan:
             return runfile
 
 
-def build(resolved: ResolvedPlan, program: str) -> dict[str, str]:
+def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) -> dict[str, str]:
+    """`launcher` has the words that would start any command so, on another machine."""
     plan, locate = resolved.plan, resolved.locate
     environment = dict(resolved.inherited)
+    cluster.require_pin(environment, plan["pin"])
     exports.forget_parents(environment)
+    if not environment.pop(cluster.MOVED, None):
+        for name in (TARGET, PYTHON, REAL_PYTHON):
+            environment.pop(name, None)
     environment.update(resolved.own)
 
     driver_folders = {
@@ -60,7 +70,7 @@ def build(resolved: ResolvedPlan, program: str) -> dict[str, str]:
         for vendor, path in resolved.drivers.items()
     }
     exports.apply(environment, plan["exports"], locate, resolved.own, driver_folders)
-    _offer_sitecustomize(environment, wanted=bool(plan["exports"]))
+    offer_sitecustomize(environment, resolved.site if plan["exports"] else "")
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
         *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
@@ -68,6 +78,9 @@ def build(resolved: ResolvedPlan, program: str) -> dict[str, str]:
         *(("driver-folder", os.path.dirname(path)) for path in resolved.host_drivers.values()),
         *_compat_rows(resolved),
     ]
+    if launcher:
+        machine_rows += cluster.rows(launcher, plan["pin"])
+        cluster.tell_mpi(environment, launcher, plan["pin"])
     loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
     static_tls.reserve(environment, program)
@@ -90,13 +103,12 @@ def _fallback_rows(vendored: Sequence[Fallback], environment: Mapping[str, str])
         yield from (("private", name, chosen, library["scope"]) for name in library["names"])
 
 
-def _offer_sitecustomize(environment: dict[str, str], *, wanted: bool) -> None:
+def offer_sitecustomize(environment: dict[str, str], site: str) -> None:
     inherited = environment.pop("PYTHONPATH", "")
     entries = inherited.split(":") if inherited else []
     entries = [entry for entry in entries if not entry.endswith(_SITE_FOLDER)]
-    folder = os.path.join(os.path.dirname(os.path.abspath(__file__)), "site")
-    if wanted and ":" not in folder:
-        entries.insert(0, folder)
+    if site and ":" not in site:
+        entries.insert(0, site + _SITE_FOLDER)
     if entries:
         environment["PYTHONPATH"] = ":".join(entries)
 

@@ -36,6 +36,10 @@ class Runfiles:
             )
         return os.path.abspath(path)
 
+    def directory(self) -> str:
+        """Python can't import through a manifest, so its programs always have a directory too."""
+        return self._location.removesuffix("_manifest").removesuffix("/MANIFEST")
+
     def announce(self, inherited: dict[str, str]) -> None:
         """Makes the program use these runfiles, and not those of a parent."""
         announced = inherited.get("RUNFILES_DIR")

@@ -9,6 +9,8 @@ from typing import NoReturn
 
 from gpu_runfiles._formats.errors import UserError
 
+_RUN_UNDER = "GPU_RUNFILES_RUN_UNDER"
+
 
 def output_of(command: Sequence[str], environment: Mapping[str, str]) -> str:
     """Runs `command`, and returns what it wrote to both streams."""
@@ -21,6 +23,34 @@ def output_of(command: Sequence[str], environment: Mapping[str, str]) -> str:
         output = pipe.read()
     os.waitpid(child, 0)
     return os.fsdecode(output)
+
+
+def find(name: str, environment: Mapping[str, str]) -> str:
+    """Returns the path of a command, as a shell would find it."""
+    folders = [""] if "/" in name else os.get_exec_path(environment)
+    for path in (os.path.join(folder, name) for folder in folders):
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    raise UserError(f"there is no executable {name!r}. Check its name and PATH.")
+
+
+def with_run_under(
+    program: str, arguments: Sequence[str], environment: dict[str, str]
+) -> tuple[str, Sequence[str]]:
+    """Returns the program and the arguments to start. Their children don't get the variable."""
+    if not (text := environment.pop(_RUN_UNDER, "")).strip():
+        return program, arguments
+    import shlex  # Few launches come here.
+
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise UserError(f"{_RUN_UNDER} is {text!r}: {error}. Write it as for a shell.") from None
+    with open(program, "rb") as file:
+        first = os.fsdecode(file.readline(256))
+    # A debugger takes no script, so it gets what the kernel would start.
+    interpreter = first[2:].strip().split(maxsplit=1) if first.startswith("#!") else []
+    return find(words[0], environment), [*words, *interpreter, program, *arguments[1:]]
 
 
 def become(

@@ -37,7 +37,8 @@ def _merge(kind: str, output: str, *scans: str) -> None:
 
 def _plan(request_path: str) -> None:
     request = json.loads(Path(request_path).read_text("utf-8"))
-    target, outputs, namesakes = map(request.pop, ("target", "outputs", "namesakes"))
+    own = ("target", "outputs", "namesakes", "stub")
+    target, outputs, namesakes, stub = map(request.pop, own)
     scans = [one["scan"] for each in request["packages"].values() for one in each]
     try:
         contents = tuple(Path(each).read_bytes() for each in scans)
@@ -49,6 +50,11 @@ def _plan(request_path: str) -> None:
         print(f"WARNING: {target['label']}: {warning}", file=sys.stderr)
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], planned.inventory)
+    if interpreter := target.get("interpreter"):
+        # A path that ends with the build keeps a job's later children from getting another SDK.
+        name = f"{planned.plan['pin']}/python"
+        interpreter["stub"] += f"/{name}"
+        _write_interpreter(Path(outputs["interpreter"], name), Path(stub))
     _write(outputs["plan"], {**target, "plan": planned.plan})
 
 
@@ -93,6 +99,12 @@ def _require_launcher(output: str, start: str, end: str, *scans: str) -> None:
         if any(wheels.marks_a_gpu_wheel(name[len(wheel.root) + 1 :]) for name in wheel.files):
             raise UserError(f"{start}{wheel.name or wheel.root}{end}")
     Path(output).touch()
+
+
+def _write_interpreter(path: Path, stub: Path) -> None:
+    path.parent.mkdir(parents=True)
+    path.write_bytes(stub.read_bytes().replace(b"_gr_as=program", b"_gr_as=child", 1))
+    path.chmod(0o755)
 
 
 def _write(path: str, content: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Makes a program's plan and its table."""
 
+import hashlib
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -98,8 +99,13 @@ def make_plan(
         *_family_rows(),
     ]
     mentioned = [row[2] for row in rows if row[0] in ("serve", "named", "bundled", "private")]
+    runfiles = sorted({*mentioned, *drivers, *(one.runfile for one in runtime + fallbacks)})
+    contents = list(_content_rows(runfiles, origins, scan))
+    pin = hashlib.sha256(repr(sorted(row[2:] for row in contents)).encode()).hexdigest()[:8]
+    rows += [*contents, ("pin", pin)]
     plan: Plan = {
-        "libraries": sorted({*mentioned, *drivers, *(one.runfile for one in runtime + fallbacks)}),
+        "pin": pin,
+        "libraries": runfiles,
         "vendors": [
             each.name for each in VENDORS if any(name in each.libraries for name in served)
         ],
@@ -120,6 +126,14 @@ def make_plan(
     return Planned(
         plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
     )
+
+
+def _content_rows(runfiles: Sequence[str], origins: Sequence[Origin], scan: Scan) -> Iterator[Row]:
+    wanted = set(runfiles)
+    paths = {name: one.files[name] for one in origins for name in wanted.intersection(one.files)}
+    for runfile in runfiles:
+        if fingerprint := scan.fingerprint(paths[runfile]):
+            yield "content", runfile, *fingerprint
 
 
 def _is_driver(runfile: str) -> bool:

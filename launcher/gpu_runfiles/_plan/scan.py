@@ -5,11 +5,11 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gpu_runfiles._formats import names
+from gpu_runfiles._formats import names, table
 from gpu_runfiles._formats.lockfile import RECORDS
 from gpu_runfiles._plan.elf import UNREADABLE, Elf, NotALibraryError
 
@@ -21,6 +21,7 @@ class Scan:
         self._known: dict[str, dict[str, Any]] = {
             "elf": {},
             "digest": {},
+            "fingerprint": {},
             "record": {},
             "requires": {},
         }
@@ -39,6 +40,12 @@ class Scan:
                 self._known["elf"][path] = UNREADABLE
         found = self._known["elf"][path]
         return found if isinstance(found, str) else Elf(*found)
+
+    def fingerprint(self, path: str) -> Sequence[str]:
+        """Returns nothing for a file that is no library."""
+        if path not in self._known["fingerprint"] and isinstance(self.library(path), Elf):
+            self._known["fingerprint"][path] = table.fingerprint(path)
+        return tuple(self._known["fingerprint"].get(path, ()))
 
     def record(self, path: str) -> Any:
         return self._known["record"].get(path) or json.loads(Path(path).read_bytes())
@@ -64,7 +71,7 @@ class Scan:
                 self._known["record"][path] = self.record(path)
             elif runfile.endswith(".dist-info/METADATA"):
                 self.requirements(path)
-            elif names.unversioned(os.path.basename(path)) and isinstance(self.library(path), Elf):
+            elif names.unversioned(os.path.basename(path)) and self.fingerprint(path):
                 real = os.path.realpath(path)
                 by_real_path[real] = by_real_path.get(real) or digest(path)
                 self._known["digest"][path] = by_real_path[real]

@@ -18,8 +18,7 @@ def members(layers: Sequence[Layer]) -> dict[str, Member]:
     top = f"{layers[0].program}.runfiles"
     for layer in layers:
         found |= {f"{top}/{name}": member for name, member in _runfiles(layer).items()}
-        if layer.executable:
-            found[layer.program] = layer.executable
+        found |= layer.executables
     return found
 
 

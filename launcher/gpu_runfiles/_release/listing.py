@@ -29,7 +29,8 @@ class Runfile(NamedTuple):
 class Layer(NamedTuple):
     program: str
     files: list[Runfile]
-    executable: str | None
+    #: The paths of those beside the runfiles, by their names.
+    executables: dict[str, str]
     #: The names of empty files.
     empty: list[str]
     #: The names that the layer beneath has.
@@ -42,7 +43,7 @@ def read(path: str) -> Layer:
     with open(path, "rb") as file:
         listing = json.loads(os.fsdecode(file.read()))
     files = [file for fields in listing["files"] for file in _expand(*fields)]
-    more = listing.get("executable"), listing.get("empty", []), listing.get("beneath", [])
+    more = listing.get("executables", {}), listing.get("empty", []), listing.get("beneath", [])
     return Layer(listing["program"], files, *more, listing.get("aliases", {}))
 
 

@@ -1,5 +1,6 @@
 """Adds to a test's environment: caches of its own, and the GPUs that it leases."""
 
+import contextlib
 import os
 
 from gpu_runfiles._launch.environment import ResolvedPlan
@@ -15,6 +16,8 @@ _FRAMEWORK_CACHES = (
 
 
 def prepare(environment: dict[str, str], resolved: ResolvedPlan, label: str, gpus: int) -> None:
+    if TEST_VARIABLES not in environment:
+        environment.update(_of_the_test_above() | environment)
     added = _caches(environment.get("TEST_TMPDIR"), resolved)
     if gpus:
         from gpu_runfiles._testing.assignment import assign  # Here, so that other tests don't pay.
@@ -24,6 +27,22 @@ def prepare(environment: dict[str, str], resolved: ResolvedPlan, label: str, gpu
     environment[TEST_VARIABLES] = " ".join(
         sorted({*environment.get(TEST_VARIABLES, "").split(), *added})
     )
+
+
+def _of_the_test_above() -> dict[str, str]:
+    """A child with an environment of its own would take other devices, or wait for its parent's."""
+    process = os.getppid()
+    with contextlib.suppress(OSError):
+        while process:
+            with open(f"/proc/{process}/environ", "rb") as file:
+                entries = os.fsdecode(file.read()).split("\0")
+            theirs = {name: value for name, _, value in (each.partition("=") for each in entries)}
+            if TEST_VARIABLES in theirs:
+                names = [TEST_VARIABLES, *theirs[TEST_VARIABLES].split()]
+                return {name: theirs[name] for name in names if name in theirs}
+            with open(f"/proc/{process}/stat", "rb") as file:
+                process = int(file.read().rpartition(b")")[2].split()[1])
+    return {}
 
 
 def _caches(scratch: str | None, resolved: ResolvedPlan) -> dict[str, str]:

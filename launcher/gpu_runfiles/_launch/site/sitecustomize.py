@@ -78,6 +78,9 @@ def _give_way() -> None:
 
 
 if __name__ == "sitecustomize":
+    # As interpreter.pth does where there is a virtual environment.
+    if os.environ.pop("_GPU_RUNFILES_PYTHON_PID", "") == str(os.getpid()):
+        sys.executable = os.environ["_GPU_RUNFILES_PYTHON"]
     if "ctypes.util" in sys.modules:
         _patch(sys.modules["ctypes.util"])
     else:

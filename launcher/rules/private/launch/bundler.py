@@ -1,4 +1,4 @@
-"""Writes the launcher as one zip with its bytecode: `bundler.py OUTPUT SOURCE...`.
+"""Writes the launcher as one zip with its bytecode: `bundler.py OUTPUT SITE SOURCE...`.
 
 Runfiles are read-only or thrown away, so loose sources would be compiled at every launch. So would
 the standard library of a hermetic Python, whose bytecode a sandbox hides. An interpreter of another
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 # What a test with GPUs imports, and rules_python's bootstraps.
@@ -45,12 +45,18 @@ def _standard_modules(origins: list[str]) -> Iterator[tuple[str, Path]]:
             yield path.name, path
 
 
-def main(output: str, *sources: str) -> None:
+def _write(output: str, sources: Iterable[str]) -> None:
     with zipfile.ZipFile(output, "w") as bundle:
         for source in sorted(sources):
             name = re.sub(r".*/(?=gpu_runfiles/|runfiles/|start\.py$)", "", source)
             bundle.writestr(zipfile.ZipInfo(name), Path(source).read_bytes())
             bundle.writestr(zipfile.ZipInfo(f"{name}c"), _bytecode(source, name))
+
+
+def main(output: str, site: str, *sources: str) -> None:
+    _write(output, sources)
+    # Every Python of a program imports this one, and would have to read the large zip's index.
+    _write(site, [each for each in sources if each.endswith("/sitecustomize.py")])
     command = [sys.executable, "-I", "-S", "-B", "-c", _ASK_FOR_IMPORTS, output]
     folder, *origins = subprocess.check_output(command, text=True).splitlines()
     with zipfile.ZipFile(output, "a") as bundle:

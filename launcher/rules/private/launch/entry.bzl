@@ -1,4 +1,4 @@
-"""Writes the file at which a Python target's helper starts. gpu_runfiles/_launch/entry.py has why."""
+"""Writes the file at which a Python target's helper starts. gpu_runfiles/_commands/entry.py has why."""
 
 load("//launcher/rules/private:files.bzl", "runfile_name", "title")
 

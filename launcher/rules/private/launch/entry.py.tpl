@@ -3,7 +3,7 @@
 import sys
 
 _setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-from gpu_runfiles._launch.entry import enter
+from gpu_runfiles._commands.entry import enter
 
 sys.dont_write_bytecode = _setting
 enter(__file__, **%arguments%)

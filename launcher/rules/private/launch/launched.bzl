@@ -15,8 +15,9 @@ def launch_attributes(needed = lambda label: label):
     return {
         "allow_host": attr.string_list(),
         "sdks": attr.label_list(aspects = [packages_aspect]),
-        "_launcher": attr.label(default = needed(Label(":launcher")), allow_single_file = True),
+        "_launcher": attr.label(default = needed(Label(":launcher.zip")), allow_single_file = True),
         "_loader": attr.label(default = needed(Label("//launcher:loader")), allow_single_file = True, aspects = [packages_aspect]),
+        "_site": attr.label(default = needed(Label(":site.zip")), allow_single_file = True),
         "_stub": attr.label(default = ":stub.sh.tpl", allow_single_file = True),
         "_tool": attr.label(default = needed(Label("//launcher/rules/private:tool")), executable = True, cfg = "exec"),
     }
@@ -48,7 +49,7 @@ def run_environment(ctx, env, inherited):
     is_test = hasattr(ctx.attr, "gpus")
     return RunEnvironmentInfo(env, inherited + ctx.attr.env_inherit + device_variables(ctx, env) if is_test else [])
 
-def launch(ctx, reached, runfiles, python, env, is_python, files = []):
+def launch(ctx, reached, runfiles, python, env, is_python, files = [], interpreter = None):
     """Declares the stub and the plan.
 
     Args:
@@ -59,6 +60,7 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = []):
       env: The target's variables.
       is_python: Whether the program runs on that Python too.
       files: Its default outputs besides the stub.
+      interpreter: For a Python target, what the plan says of its interpreter.
 
     Returns:
       A list of providers.
@@ -66,10 +68,9 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = []):
     program = ctx.executable.binary
     named = [package for sdk in ctx.attr.sdks for package in packages_of_sdk(ctx, sdk)]
     loader = ctx.attr._loader[PackagesInfo].own.to_list()
-    target = {"env": env, "gpus": getattr(ctx.attr, "gpus", None), "is_python": is_python, "program": runfile_name(program)}
-    plan_file, table, inventory = plan(ctx, named, reached, loader, target)
-
+    target = {"env": env, "gpus": getattr(ctx.attr, "gpus", None), "interpreter": interpreter, "is_python": is_python, "program": runfile_name(program)}
     stub = ctx.actions.declare_file(ctx.label.name)
+    planned = plan(ctx, named, reached, loader, stub, target)
     ctx.actions.expand_template(
         template = ctx.file._stub,
         output = stub,
@@ -78,16 +79,16 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = []):
             "%host_interpreter%": shell.quote("" if python.interpreter else python.interpreter_path),
             "%interpreter%": _lookup_arguments(python.interpreter),
             "%launcher%": _lookup_arguments(ctx.file._launcher),
-            "%plan%": shell.quote(runfile_name(plan_file)),
+            "%plan%": shell.quote(runfile_name(planned[0])),
             "%stub%": _lookup_arguments(stub),
         },
     )
     own_runfiles = ctx.runfiles(
-        [program, stub, plan_file, table, inventory, ctx.file._launcher, ctx.file._loader] + ([python.interpreter] if python.interpreter else []),
+        [program, stub, ctx.file._launcher, ctx.file._loader, ctx.file._site] + planned + ([python.interpreter] if python.interpreter else []),
         transitive_files = depset(transitive = [each.scanned for each in named] + [python.files or depset()]),
     )
     return [
         DefaultInfo(executable = stub, files = depset([stub] + files), runfiles = runfiles.merge_all([own_runfiles] + [merge.runfiles for merge in reached.merges])),
-        LaunchedInfo(),
+        LaunchedInfo(has_interpreter = bool(interpreter)),
         with_packages(reached, named, loader + [merge.package for merge in reached.merges] + ([] if is_python else interpreter_packages(ctx, python)), ctx.attr.sdks),
     ] + device_claim(ctx, env)

@@ -9,7 +9,7 @@ visibility("//...")
 def _describe(package):
     return {"scan": package.scan.path} | {key: getattr(package, key) for key in ("kind", "label", "name", "root", "version")}
 
-def plan(ctx, named, reached, loader, target):
+def plan(ctx, named, reached, loader, stub, target):
     """Registers the action. It reads only scans, so that editing a program doesn't rerun it.
 
     Args:
@@ -17,15 +17,21 @@ def plan(ctx, named, reached, loader, target):
       named: The packages of its `sdks`.
       reached: The PackagesInfo of all else.
       loader: The package of the loader, in a list.
+      stub: The target's executable.
       target: What the launcher has to know besides.
 
     Returns:
-      The plan, the loader's table, and the inventory for `doctor`.
+      The plan, the loader's table, the inventory for `doctor`, and for a Python target the folder
+      that has its `sys.executable`.
     """
     own = reached.own.to_list()
     packages = {"loader": loader, "nested": reached.nested.to_list(), "own": own, "sdks": named}
     scanned = {role: [package for package in each if package.scan] for role, each in packages.items()}
     outputs = {name: ctx.actions.declare_file("%s.gpu_%s" % (ctx.label.name, name)) for name in ("plan", "table", "inventory")}
+    if target["interpreter"]:
+        # Its name is all that a job gets to see when it is rebuilt with another SDK meanwhile.
+        outputs["interpreter"] = ctx.actions.declare_directory(ctx.label.name + ".python.until_sdk_changes")
+        target = target | {"interpreter": target["interpreter"] | {"stub": runfile_name(outputs["interpreter"])}}
     request = ctx.actions.declare_file(ctx.label.name + ".gpu_request.json")
     ctx.actions.write(request, json.encode({
         "allow_host": ctx.attr.allow_host,
@@ -33,17 +39,20 @@ def plan(ctx, named, reached, loader, target):
         "namesakes": namesakes(reached, own),
         "outputs": {name: file.path for name, file in outputs.items()},
         "packages": {role: [_describe(package) for package in each] for role, each in scanned.items()},
+        "stub": stub.path,
         "target": target | {
             "inventory": runfile_name(outputs["inventory"]),
             "label": title(ctx.label),
             "loader": runfile_name(ctx.file._loader),
+            "site": runfile_name(ctx.file._site),
+            "stub": runfile_name(stub),
             "table": runfile_name(outputs["table"]),
         },
     }))
     run_tool(
         ctx,
         ["plan", request],
-        inputs = [request] + [package.scan for each in scanned.values() for package in each],
+        inputs = [request, stub] + [package.scan for each in scanned.values() for package in each],
         outputs = outputs.values(),
         execution_requirements = IN_A_WORKER,
         mnemonic = "GpuPlan",

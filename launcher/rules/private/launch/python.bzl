@@ -9,6 +9,7 @@ load("@rules_python//python:defs.bzl", "PyRuntimeInfo")
 load("//launcher/rules/private:files.bzl", "title")
 load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
 load("//launcher/rules/private/packages:providers.bzl", "PackagesInfo")
+load(":interpreter.bzl", "INTERPRETER_ATTRIBUTES", "describe_interpreter")
 load(":launched.bzl", "TEST_ATTRIBUTES", "launch", "launch_attributes", "run_environment")
 
 visibility("//...")
@@ -32,7 +33,8 @@ def _python(ctx):
     # The others are the helper's executable and its main file, which only make sense together.
     sources = [file for file in default.files.to_list() if not file.basename.startswith(program.label.name.rpartition("/")[2])]
     if ctx.attr.binary:
-        providers = launch(ctx, program[PackagesInfo], default.default_runfiles, program[PyRuntimeInfo], run.environment, True, sources)
+        interpreter, more = describe_interpreter(ctx, program)
+        providers = launch(ctx, program[PackagesInfo], default.default_runfiles.merge(more), program[PyRuntimeInfo], run.environment, True, sources, interpreter)
     else:
         providers = _plain(ctx, default, sources)
 
@@ -48,7 +50,7 @@ def _on_linux(label):
     """A plain target must not fetch or build what a launcher needs. Bazel passes the attribute."""
     return lambda plain: None if plain else label
 
-_ATTRIBUTES = launch_attributes(_on_linux) | {
+_ATTRIBUTES = launch_attributes(_on_linux) | INTERPRETER_ATTRIBUTES | {
     "binary": attr.label(doc = "The program, on Linux.", executable = True, cfg = "target", aspects = [packages_aspect]),
     "plain": attr.label_list(doc = "The program, on other systems."),
 }

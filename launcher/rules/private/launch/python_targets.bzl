@@ -3,6 +3,7 @@
 load("@gpu_runfiles_rules_python//:api.bzl", "declare_program", "with_defaults")
 load("//launcher/rules/private:macros.bzl", "only_on_linux", "with_gpus", "with_tags")
 load(":entry.bzl", "python_entry")
+load(":interpreter.bzl", "gpu_interpreter")
 load(":python.bzl", "py_binary", "py_test")
 
 visibility("//...")
@@ -23,7 +24,7 @@ def _for_the_program(attributes):
     return kept
 
 def declare_python(name, attributes, sdks, allow_host, is_test = False, gpus = 0, pytest = False):
-    """Declares the target `name`, and its private helpers.
+    """Declares the target `name`, its interpreter, and its private helpers.
 
     Args:
       name: The target's name.
@@ -57,4 +58,6 @@ def declare_python(name, attributes, sdks, allow_host, is_test = False, gpus = 0
     )
     private = {"tags": with_tags(given, "manual"), "visibility": ["//visibility:private"]} | ({"testonly": given.get("testonly", True)} if is_test else {})
     python_entry(name = entry, pytest = bool(pytest), target = name, **({key: given[key] for key in _FOR_THE_ENTRY + ("testonly",) if key in given} | private))
+    shared = {key: given[key] for key in ("compatible_with", "restricted_to", "testonly", "visibility") if key in given}
+    gpu_interpreter(name = name + ".python", program = name, tags = ["manual"], **only_on_linux(({"testonly": True} if is_test else {}) | shared))
     declare_program(**(_for_the_program(given) | private | {"main": entry, "name": program, "srcs": given.get("srcs", []) + [entry]}))

@@ -2,6 +2,18 @@
 # Finds this target's runfiles, and starts the gpu_runfiles launcher from them.
 # Variables start with _gr_ because the program would inherit a change to one that is exported.
 
+# Copies of this file have "python" here for NAME.python, and "child" for sys.executable.
+_gr_as=program
+
+# A child that has inherited a working environment needs no launcher.
+case $_gr_as:${LD_AUDIT-}:${PYTHONPATH-} in child:*/libgpu_runfiles.so:*/gpu_runfiles/_launch/site*)
+  if [ "${_GPU_RUNFILES_PYTHON-}" = "$0" ] && [ -x "${_GPU_RUNFILES_REAL_PYTHON-}" ] &&
+    [ -f "${LD_AUDIT##*:}" ] && [ -f "${RUNFILES_DIR-}"/%plan% ] &&
+    [ -z "${GPU_RUNFILES_COMMAND-}${GPU_RUNFILES_RUN_UNDER-}" ]; then
+    _GPU_RUNFILES_PYTHON_PID=$$ exec "$_GPU_RUNFILES_REAL_PYTHON" "$@"
+  fi
+esac
+
 _gr_fail() {
   printf 'gpu_runfiles: %s: %s\n' "$0" "$1" >&2
   exit 127
@@ -33,7 +45,8 @@ _gr_choose_runfiles() {
   case $0 in /*) _gr_self=$0 ;; *) _gr_self=$PWD/$0 ;; esac
   while :; do
     for _gr_place in "$_gr_self.runfiles" "$_gr_self.runfiles_manifest" \
-      "$_gr_self.runfiles/MANIFEST" "${_gr_self%.runfiles/*}.runfiles"; do
+      "$_gr_self.runfiles/MANIFEST" "${_gr_self%.runfiles/*}.runfiles" \
+      "${_gr_self%.python*}.runfiles"; do
       _gr_holds_us "$_gr_place" && return
     done
     [ -L "$_gr_self" ] && _gr_link=$(command -p readlink "$_gr_self") || break
@@ -61,4 +74,4 @@ if [ -r /proc/self/status ]; then
 fi
 
 exec "$_gr_path" -I -S -X utf8 -c 'import sys; sys.path.insert(0, sys.argv.pop(1)); import start; start.launch()' \
-  "$_gr_launcher" "$_gr_runfiles" %plan% "$_gr_ignored" "${PATH-}" "${LC_CTYPE+=$LC_CTYPE}" "$@"
+  "$_gr_launcher" "$_gr_as" "$_gr_runfiles" %plan% "$_gr_ignored" "${PATH-}" "${LC_CTYPE+=$LC_CTYPE}" "$@"

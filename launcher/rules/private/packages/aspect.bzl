@@ -14,7 +14,7 @@ load(":sdk.bzl", "sdks_among")
 visibility("//...")
 
 # Targets in the first bring their runfiles. Those in the second bring their outputs too.
-_AS_DEPS = ["binary", "deps", "dynamic_deps", "exports", "implementation_deps", "runtime_deps", "venv"]
+_AS_DEPS = ["binary", "deps", "dynamic_deps", "exports", "implementation_deps", "program", "runtime_deps", "venv"]
 _AS_DATA = ["srcs", "data"]
 
 def _targets(attributes, names):

@@ -43,7 +43,7 @@ PackagesInfo = provider(
     },
 )
 
-LaunchedInfo = provider(doc = "Marks a launched program.", fields = [])
+LaunchedInfo = provider(doc = "Marks a launched program.", fields = {"has_interpreter": "Whether it is a Python target, and so has a NAME.python."})
 
 ArchiveInfo = provider(doc = "What the lock says of an archive.", fields = ["name", "sdk", "version"])
 

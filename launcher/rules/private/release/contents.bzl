@@ -3,6 +3,7 @@
 load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name")
 load("//launcher/rules/private:tool.bzl", "TOOL", "run_tool")
 load("//launcher/rules/private:unofficial.bzl", "is_link")
+load("//launcher/rules/private/launch:interpreter.bzl", "write_interpreter")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo", "PackagesInfo")
 
 visibility("//...")
@@ -39,13 +40,13 @@ def is_further_name(name, file, package):
 def _owner(name, file, package):
     return package and ("further name" if is_further_name(name, file, package) else package.kind, package.root, package.label)
 
-def _listing(ctx, name, runfiles, owners, links, **more):
+def _listing(ctx, name, runfiles, owners, links, more_files = [], **more):
     """Writes a listing. It returns that with the files that it names."""
     listing = ctx.actions.declare_file("%s.%s.json" % (ctx.label.name, name))
     ctx.actions.write(listing, json.encode(more | {
         "files": [(name, file.path, file in links, _owner(name, file, owners.get(name))) for name, file in runfiles],
     }))
-    return struct(listing = listing, files = depset([listing] + [file for _, file in runfiles]))
+    return struct(listing = listing, files = depset([listing] + more_files + [file for _, file in runfiles]))
 
 def contents(ctx):
     """Lists the runfiles of the rule's `binary`.
@@ -71,14 +72,18 @@ def contents(ctx):
     owned = [each for each in runfiles if each[0] in owners]
     sdk = _listing(ctx, "sdk", owned, owners, links, program = executable.basename)
     aliases = {name: name.partition(LINKED_NAMES)[2] for name, _ in runfiles if name.partition(LINKED_NAMES)[2] in owners}
+    executables = {executable.basename: executable}
+    if binary[LaunchedInfo].has_interpreter:
+        executables[executable.basename + ".python"] = write_interpreter(ctx, binary, ctx.actions.declare_file(ctx.label.name + ".interpreter"))
     app = _listing(
         ctx,
         "app",
         [each for each in runfiles if each[0] not in owners and each[0] not in aliases],
         owners,
         links,
+        executables.values(),
         program = executable.basename,
-        executable = executable.path,
+        executables = {name: file.path for name, file in executables.items()},
         empty = [_from_main(ctx, name) for name in program.default_runfiles.empty_filenames.to_list()],
         beneath = owners.keys(),
         aliases = aliases,

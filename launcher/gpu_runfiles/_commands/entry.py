@@ -7,8 +7,7 @@ All of those start here, so none can run with no launcher.
 import os
 import sys
 
-#: The label of the Bazel target that the launcher started.
-TARGET = "_GPU_RUNFILES_TARGET"
+from gpu_runfiles._formats.variables import PYTHON, REAL_PYTHON, TARGET
 
 
 def enter(
@@ -22,6 +21,8 @@ def enter(
             file=sys.stderr,
         )
         sys.exit(127)
+    if label and sys.executable != os.environ[PYTHON]:
+        os.environ[REAL_PYTHON], sys.executable = sys.executable, os.environ[PYTHON]
     runfiles = os.path.abspath(path)
     for _ in entry.split("/"):
         runfiles = os.path.dirname(runfiles)
