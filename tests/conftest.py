@@ -9,6 +9,7 @@ from support.bazel import Workspace, new_workspace
 from support.commands import REPOSITORY, run, tracked
 from support.probe import build_program
 from support.server import Site, serve
+from toolbox import cache
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +76,7 @@ def workspace(request, tmp_path_factory, repository_cache) -> Iterator[Workspace
 def roots_outside_the_users_cache(request, monkeypatch, tmp_path_factory) -> None:
     """`run` and `doctor` keep the root of a set of wheels in the cache folder."""
     if "cli" in request.fixturenames:
+        cache.root()  # The tests' own tools stay where they are.
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 

@@ -7,7 +7,6 @@
 #include "system.h"
 
 enum { DT_STRTAB = 5, DT_SYMTAB = 6, DT_RELA = 7, DT_RELASZ = 8, DT_GNU_HASH = 0x6ffffef5 };
-enum { PT_TLS = 7 };
 
 #ifdef __aarch64__
 enum { R_TLS_MODULE = 1028, R_TLS_OFFSET = 1030 };
@@ -24,11 +23,6 @@ typedef struct {
   unsigned short kind, section;
   uintptr_t value, size;
 } Symbol;
-
-typedef struct {
-  unsigned type, flags;
-  uintptr_t rest[6];
-} Segment;
 
 // Takes what the added relocation writes.
 static uintptr_t unused_offset;
@@ -57,20 +51,9 @@ static bool defines_malloc(const LinkMap *map) {
   return false;
 }
 
-static bool has_tls(const LinkMap *map) {
-  const char *file = (const char *)map->address;
-  if (!text_after(file, "\177ELF")) return false;
-  const Segment *segments = (const Segment *)(file + *(const uintptr_t *)(file + 32));
-  for (unsigned short count = *(const unsigned short *)(file + 56); count--;) {
-    if (segments[count].type == PT_TLS) return true;
-  }
-  return false;
-}
-
 void give_allocator_static_tls(const LinkMap *map) {
   Dynamic *table = entry(map, DT_RELA), *size = entry(map, DT_RELASZ);
-  // The program itself has no name, and its place is certain.
-  if (!*map->name || !map->address || !table || !size || !defines_malloc(map)) return;
+  if (!map->address || !table || !size || !defines_malloc(map)) return;
   const Relocation *own = (const Relocation *)table->value;
   size_t count = size->value / sizeof *own;
   bool is_dynamic = false;
@@ -79,7 +62,7 @@ void give_allocator_static_tls(const LinkMap *map) {
     if (type == R_TLS_OFFSET) return;
     is_dynamic |= type == R_TLS_MODULE;
   }
-  Relocation *copy = is_dynamic && has_tls(map) ? system_allocate((count + 1) * sizeof *own) : NULL;
+  Relocation *copy = is_dynamic ? system_allocate((count + 1) * sizeof *own) : NULL;
   if (!copy) return;
   for (size_t at = 0; at < count; at++) copy[at] = own[at];
   copy[count] = (Relocation){(uintptr_t)&unused_offset - map->address, R_TLS_OFFSET, 0};

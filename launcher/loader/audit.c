@@ -1,23 +1,28 @@
 // The LD_AUDIT entry points. With no hook on symbols, ld.so binds them as it always does.
-#include "allocator.h"
 #include "decide.h"
 #include "machine.h"
+#include "moved.h"
+#include "static_tls.h"
 #include "system.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { STDOUT = 1, STDERR = 2, CANNOT_START = 127, LA_SER_ORIG = 1 };
+enum { STDOUT = 1, STDERR = 2, CANNOT_START = 127, LA_SER_ORIG = 1, LA_ACT_CONSISTENT = 0 };
 
 // Written by the constructor alone.
 static Table table;
 static bool tracing;
 static Process process;
+static Path program;
+static bool program_is_for_machine;
 
 static bool is_starting = true;
 
 // ld.so calls la_objsearch before there are threads or under its load lock, and copies the answer
 // before it lets go of that lock. So one set of buffers serves all threads.
 static Path answer, message;
+// Whether the file that ld.so is about to load was left to what has to match the machine.
+static bool next_is_for_machine;
 
 static _Noreturn void stop(const char *problem, const Row *file, const char *remedy) {
   system_write(STDERR, PATH_JOIN(&message, "gpu_runfiles: ", process.path, " can't start: ", problem,
@@ -45,6 +50,9 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     stop("this machine lacks the launcher", table.lists[LAUNCHER],
          "Put the program at the same path on every machine.");
   }
+  static_tls_start(&process);
+  // By its real path, since a tool is often started through a link in another folder.
+  program_is_for_machine = belongs_to_machine(&table, system_link_target("/proc/self/exe", &program));
   const char *trace = process_variable(&process, "GPU_RUNFILES_TRACE=");
   tracing = trace && *trace && !text_equal(trace, "0");
 }
@@ -71,13 +79,16 @@ static const char *refusal(const char *request, const char *requester, const cha
 // Returns no flag, so that no binding to or from the library is audited.
 EXPORTED unsigned la_objopen(LinkMap *map, long name_space, uintptr_t *cookie) {
   (void)cookie;
-  if (is_starting && !name_space) give_allocator_static_tls(map);
+  if (is_starting && !name_space) static_tls_reserve(&process, map);
+  if (next_is_for_machine) note_loaded_for_machine(map->name);
+  next_is_for_machine = false;
   return 0;
 }
 
-EXPORTED void la_preinit(uintptr_t *cookie) {
+// Unlike la_preinit, this comes before the libraries' constructors.
+EXPORTED void la_activity(uintptr_t *cookie, unsigned activity) {
   (void)cookie;
-  is_starting = false;
+  if (activity == LA_ACT_CONSISTENT) is_starting = false;
 }
 
 EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsigned stage) {
@@ -85,14 +96,21 @@ EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsign
 
   // With dlmopen and a path, glibc before 2.35 computes the cookie's address from a null link_map.
   // glibc 2.36 doesn't call this hook for that file at all, only for what the file needs.
-  const LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (const LinkMap *)*cookie;
-  const char *requester = map && map->name && *map->name ? map->name : process.path;
-  // Python asks this to learn what a name means without loading it, and reads the error.
-  const char *question = text_after(request, "/gpu_runfiles where/");
-  switch (decide(&table, question ? question : request, requester, &answer)) {
+  LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (LinkMap *)*cookie;
+  bool is_library = map && map->name && *map->name;
+  bool for_machine = is_library ? is_for_machine(&table, map->name) : program_is_for_machine;
+  const char *requester = is_library ? map->name : for_machine ? program.text : process.path;
+  // Python asks these two without loading anything, and reads the answer in the error.
+  const char *question = text_after(request, "/gpu_runfiles whose/");
+  if (question) return was_loaded_for_machine(question) ? "/gpu_runfiles the machine's" : request;
+  question = text_after(request, "/gpu_runfiles where/");
+  Decision decision = decide(&table, question ? question : request, requester, for_machine, &answer);
+  next_is_for_machine = for_machine && decision == LEAVE;
+  switch (decision) {
     case REDIRECT:
       if (question) return PATH_JOIN(&message, "/gpu_runfiles found/", answer.text, "/ends");
       trace(request, answer.text, requester);
+      if (map) name_loaded_file(map, answer.text, request);
       return answer.text;
     case REFUSE:
       return refusal(request, requester, damage_of(&table, path_file_name(request)));

@@ -3,7 +3,7 @@
 #include "system.h"
 
 // Too large for the smallest thread stacks. audit.c says why sharing them is safe.
-static Path normalized, scope_folder;
+static Path normalized, scope_folder, beside;
 
 // Returns the length of "libcudart" in "libcudart.so.13", or 0 if the first dot doesn't start
 // ".so", as in a wheel's renamed copy, "libcudart.1a2b3c4d.so.13".
@@ -58,6 +58,11 @@ static bool has_other_content(const Table *table, const char *runfile, const cha
 
 // A runfile that has gone still yields a path, so that the load fails and names it.
 static Decision redirect(const Table *table, const char *runfile, Path *out) {
+  for (const Row *row = table->lists[PREFER]; row; row = row->next) {
+    if (!text_equal(row->key, runfile)) continue;
+    PATH_JOIN(out, row->value);
+    return REDIRECT;
+  }
   PATH_JOIN(out, *runfile == '/' ? "" : "/", runfile);
   for (const Row *base = table->lists[BASE]; base && *runfile != '/'; base = base->next) {
     if (rebase(base, runfile, out) && (!base->next || system_exists(out->text))) break;
@@ -131,12 +136,35 @@ static bool is_allowed(const Table *table, const char *name) {
   return false;
 }
 
-Decision decide(const Table *table, const char *request, const char *requester, Path *out) {
+static bool is_in_tool_folder(const Table *table, const char *path) {
+  return any_matches(table->lists[TOOL_FOLDER], path, text_length(path));
+}
+
+bool belongs_to_machine(const Table *table, const char *path) {
+  const char *name = path_file_name(path);
+  for (const Row *row = table->lists[PREFER]; row; row = row->next) {
+    if (text_equal(row->value, path)) return true;
+  }
+  return in_family(table, DRIVER, DRIVER_PATTERN, name) || is_in_tool_folder(table, path) ||
+         (in_family(table, MACHINE, MACHINE_PATTERN, name) &&
+          !table_find(table, SERVE, name, text_length(name), NULL));
+}
+
+// Only a tool's folder is all its own. A plugin may lie beside a host's whole toolkit.
+static bool is_brought(const Table *table, const char *request, const char *requester) {
+  if (request == path_file_name(request)) request = PATH_JOIN(&beside, "$ORIGIN/", request);
+  const char *path = normalize(request, requester);
+  return is_in_tool_folder(table, path) && system_exists(path);
+}
+
+Decision decide(const Table *table, const char *request, const char *requester, bool for_machine,
+                Path *out) {
   const char *name = path_file_name(request);
   size_t length = text_length(name);
   bool by_path = name != request;
   const Row *row = NULL;
 
+  if (for_machine && is_brought(table, request, requester)) return LEAVE;
   while (by_path && (row = table_find(table, BUNDLED, name, length, row))) {
     if (path_ends_with(normalize(request, requester), row->detail)) {
       return redirect(table, row->value, out);
@@ -146,7 +174,8 @@ Decision decide(const Table *table, const char *request, const char *requester, 
   if (in_family(table, DRIVER, DRIVER_PATTERN, name)) return decide_driver(table, request, out);
   if (in_family(table, GPU, GPU_PATTERN, name)) {
     if ((row = served_with_shorter_version(table, name))) return redirect(table, row->value, out);
-    return is_allowed(table, name) ? LEAVE : REFUSE;
+    bool is_machines = for_machine || in_family(table, MACHINE, MACHINE_PATTERN, name);
+    return is_machines || is_allowed(table, name) ? LEAVE : REFUSE;
   }
   while (!by_path && (row = table_find(table, PRIVATE, name, length, row))) {
     if (text_equal(row->detail, "*") || in_scope(table, row->detail, normalize(requester, ""))) {

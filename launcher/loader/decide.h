@@ -8,8 +8,12 @@
 typedef enum { LEAVE, REDIRECT, REFUSE, CHANGED } Decision;
 
 // Decides on `request`, a name or a path, which the file `requester` makes. With REDIRECT, `out`
-// is what to load.
-Decision decide(const Table *table, const char *request, const char *requester, Path *out);
+// is what to load. What has to match the machine asks `for_machine`, and is refused nothing.
+Decision decide(const Table *table, const char *request, const char *requester, bool for_machine,
+                Path *out);
+
+// Whether this file's own name or place says that it has to match the machine.
+bool belongs_to_machine(const Table *table, const char *path);
 
 // Whether `path`, a place where ld.so is about to look, would be a stub or a vendored driver.
 bool is_false_driver(const Table *table, const char *path);

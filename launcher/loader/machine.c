@@ -1,31 +1,33 @@
 #include "machine.h"
 
+#include "decide.h"
 #include "system.h"
 
-static Path first, second, third;
+// Paths and not link maps, since a library may be closed.
+typedef struct Noted {
+  const struct Noted *next;
+  char path[];
+} Noted;
 
-static bool is_this_machine(const Row *machine) {
-  // Containers share the second, and clones of a virtual machine may share the first.
-  const char *name = system_host_name(&first);
-  const char *boot = system_first_line("/proc/sys/kernel/random/boot_id", &second);
-  return text_equal(machine->key, name) &&
-         (!*boot || !*machine->value || text_equal(machine->value, boot));
+static const Noted *noted;
+
+static bool is_noted(const char *path, bool is_same(const char *, const char *)) {
+  const Noted *each = noted;
+  while (each && !is_same(each->path, path)) each = each->next;
+  return each != NULL;
 }
 
-bool launch_again_if_moved(const Table *table, const Process *process) {
-  const Row *machine = table->lists[MACHINE], *pin = table->lists[PIN];
-  const Row *launcher = table->lists[LAUNCHER];
-  // With that variable, this is the launcher on its way.
-  if (!machine || !pin || !launcher || process_variable(process, "_GPU_RUNFILES_MOVED=") ||
-      process->is_through_ld_so || is_this_machine(machine)) {
-    return true;
-  }
-  // The last is the job's own. One before it comes from the table's file.
-  while (pin->next) pin = pin->next;
-  const char *added[] = {
-      PATH_JOIN(&first, "_GPU_RUNFILES_MOVED=", process_executable(process, &third)),
-      PATH_JOIN(&second, "_GPU_RUNFILES_EXPECTED_PIN=", pin->key),
-  };
-  process_restart(process, launcher, added, 2);
-  return false;
+void note_loaded_for_machine(const char *path) {
+  if (is_noted(path, text_equal)) return;
+  Noted *added = system_allocate(sizeof *added + text_length(path) + 1);
+  if (!added) return;
+  text_copy(added->path, path);
+  added->next = noted;
+  noted = added;
 }
+
+bool is_for_machine(const Table *table, const char *path) {
+  return is_noted(path, text_equal) || belongs_to_machine(table, path);
+}
+
+bool was_loaded_for_machine(const char *path) { return is_noted(path, system_is_same_file); }

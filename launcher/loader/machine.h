@@ -1,11 +1,16 @@
-// A scheduler copies an environment to other machines, with what the launcher found on the first.
+// Keeps track of the files that are loaded for the machine's sake: its driver, plugins and tools,
+// and all that those have asked for in turn.
 #ifndef GPU_RUNFILES_MACHINE_H
 #define GPU_RUNFILES_MACHINE_H
 
-#include "process.h"
+#include "table.h"
 
-// If the table was made on another machine, has the launcher start this process again. Returns
-// false if that was needed, and failed.
-bool launch_again_if_moved(const Table *table, const Process *process);
+void note_loaded_for_machine(const char *path);
+
+// `path` is as ld.so spells it.
+bool is_for_machine(const Table *table, const char *path);
+
+// The same for any path of a file that was noted.
+bool was_loaded_for_machine(const char *path);
 
 #endif

@@ -82,10 +82,16 @@ long system_read_ends(const char *path, char *out, size_t half, size_t *count) {
   return first < 0 || last < 0 ? -1 : size;
 }
 
-const char *system_first_line(const char *path, Path *out) {
+size_t system_read_at(const char *path, size_t offset, void *out, size_t most) {
   long file = call(OPENAT, AT_FDCWD, (long)path, READ_ONLY_CLOSE_ON_EXEC_NO_WAIT, 0, 0);
-  long count = file < 0 ? 0 : call(READ, file, (long)out->text, PATH_SIZE - 1, 0, 0), end = 0;
-  if (file >= 0) call(CLOSE, file, 0, 0, 0, 0);
+  if (file < 0) return 0;
+  long count = call(PREAD, file, (long)out, (long)most, (long)offset, 0);
+  call(CLOSE, file, 0, 0, 0, 0);
+  return count < 0 ? 0 : (size_t)count;
+}
+
+const char *system_first_line(const char *path, Path *out) {
+  size_t count = system_read_at(path, 0, out->text, PATH_SIZE - 1), end = 0;
   while (end < count && out->text[end] != '\n') end++;
   out->text[end] = '\0';
   return out->text;

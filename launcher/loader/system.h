@@ -11,6 +11,9 @@ void *system_allocate(size_t size);
 // far too long for a table.
 char *system_read_file(const char *path, size_t *size);
 
+// Returns how many bytes it has read.
+size_t system_read_at(const char *path, size_t offset, void *out, size_t most);
+
 // Reads a file's first and last `half` bytes, or all if it has no more. Returns its size, or -1.
 long system_read_ends(const char *path, char *out, size_t half, size_t *count);
 

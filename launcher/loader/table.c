@@ -25,7 +25,11 @@ static const struct {
     [INCLUDE] = {"include", 1},
     [CONTENT] = {"content", 3},
     [PIN] = {"pin", 1},
-    [MACHINE] = {"machine", 2},
+    [MADE_ON] = {"made-on", 2},
+    [MACHINE] = {"machine", 1},
+    [MACHINE_PATTERN] = {"machine-pattern", 1},
+    [TOOL_FOLDER] = {"tool-folder", 1},
+    [PREFER] = {"prefer", 2},
     [LAUNCHER] = {"launcher", 1},
 };
 
@@ -92,7 +96,7 @@ const char *table_load(Table *table, const char *text) {
   size_t size = text_length(text);
   char *copy = system_allocate(size + 1);
   if (!copy) return "there is no memory for the table";
-  for (size_t index = 0; index < size; index++) copy[index] = text[index];
+  text_copy(copy, text);
 
   const char *problem = add_rows(table, copy, size);
   const Row *include = table->lists[INCLUDE];

@@ -6,6 +6,19 @@ size_t text_length(const char *text) {
   return length;
 }
 
+const char *text_copy(char *out, const char *text) {
+  for (size_t index = 0; (out[index] = text[index]); index++) {}
+  return out;
+}
+
+const char *text_of_number(char out[static 24], size_t number) {
+  char *start = out + 23;
+  *start = '\0';
+  do *--start = (char)('0' + number % 10);
+  while (number /= 10);
+  return start;
+}
+
 const char *text_after(const char *text, const char *prefix) {
   for (; *prefix; text++, prefix++) {
     if (*text != *prefix) return NULL;

@@ -16,6 +16,12 @@ typedef struct { char text[PATH_SIZE]; } Path;
 size_t text_length(const char *text);
 bool text_equal(const char *a, const char *b);
 
+// Returns `out`, which must have room.
+const char *text_copy(char *out, const char *text);
+
+// Writes a decimal number in `out`, and returns its start.
+const char *text_of_number(char out[static 24], size_t number);
+
 // Returns what follows `prefix` in `text`, or NULL if `text` doesn't start with it.
 const char *text_after(const char *text, const char *prefix);
 

@@ -1,4 +1,4 @@
-"""Allocators, valgrind and 32-bit programs, which an audit module could harm."""
+"""Allocators, rustc, valgrind and 32-bit programs, which an audit module could harm."""
 
 import json
 import os
@@ -86,3 +86,14 @@ def test_a_32_bit_child_runs_and_prints_what_the_manual_says(cli, sdk, tmp_path)
     printed = "cannot be loaded as audit interface: wrong ELF class: ELFCLASS64; ignored"
     assert printed in run([*launcher(cli, sdk), tmp_path / "child"]).stderr
     assert printed in " ".join(manual.read("docs/limits.md").split())
+
+
+@pytest.mark.large
+def test_cargo_builds(cli, sdk, tmp_path):
+    """rustc's own library has over 8 KiB of static thread-local storage."""
+    rust = conda.prefix_with("rust", "rust") / "bin"
+    env = {"PATH": f"{rust}:{os.environ['PATH']}", "CARGO_HOME": tmp_path / "home"}
+    env["RUSTFLAGS"] = "-Clinker=cc"
+    script = "cargo new --vcs=none hello && cd hello && cargo run --offline"
+    said = run([*launcher(cli, sdk), "sh", "-c", script], env=env, cwd=tmp_path).stdout
+    assert said == "Hello, world!\n"

@@ -3,6 +3,7 @@
 Every case runs on each system of support/systems.py.
 """
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from gpu_runfiles._plan import elf_reader
 from support import systems
 from support.commands import run
 from support.libraries import build_library
-from support.probe import OPENER, build_program
+from support.probe import OPENER, build_program, environment_of
 
 ROCM_STEMS = """
     librocm-core librocm_smi64 libhsa-runtime64 libhsa-amd-aqlprofile64 libamd_comgr
@@ -359,9 +360,65 @@ def test_libraries_with_static_tls_start(request, system, ask, probe, tmp_path, 
     assert "refused" in got.answers[1]
 
 
-def test_the_loader_exports_two_hooks_and_needs_nothing(system):
+SMALL_STACK = """
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+static void *work(void *nothing) { return nothing; }
+int main(void) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 1 << 17);
+  return pthread_create(&thread, &attributes, work, NULL) || puts(getenv("GLIBC_TUNABLES")) < 0;
+}
+"""
+
+
+@pytest.mark.parametrize("size", [8 << 10, 1 << 20])
+def test_a_child_gets_static_tls_and_its_own_children_keep_small_stacks(
+    request, system, sdk, tmp_path, size
+):
+    if system.emulator:
+        pytest.skip("the emulator runs no children")
+    expect_failure_on_glibc_2_17(request, system, "no tunable reserves static TLS")
+    code = f"""__thread char room[{size}] __attribute__((tls_model("initial-exec")));
+        char *use(void) {{ return room; }}"""
+    library = build_library(tmp_path / "liblarge.so", "large", code=code)
+    source = "#include <unistd.h>\nint main(int n, char **words) { execv(words[1], words + 1); }"
+    parent = build_program(tmp_path / "parent", source)
+    child = build_program(tmp_path / "child", source, [library, f"-Wl,-rpath,{tmp_path}"])
+    small = build_program(tmp_path / "small", SMALL_STACK)
+    said = system.run([*system.launcher(sdk), parent, child, small]).stdout
+    assert said == "glibc.rtld.optional_static_tls=4096\n"
+
+
+def test_a_needed_name_with_symbol_versions_loads_in_any_order(system, probe, tmp_path):
+    """The model: whatever the order, each user gets the pinned file, and that is mapped once."""
+    (tmp_path / "versions").write_text("hip_4.2 { hip_version; which_copy; };")
+    flags = [f"-Wl,--version-script={tmp_path}/versions"]
+    code = "int hip_version(void) { return 1; }"
+    names = ["libamdhip64.so", "libamdhip64.so.6", "libamdhip64.so.6.3"]
+    pinned = tmp_path / "sdk/lib" / names[0]
+    build_library(pinned, "pinned", soname=names[1], code=code, flags=flags)
+    steps = {names[1]: "pinned"}
+    for name in names:
+        linked = build_library(tmp_path / "host" / name, "host", code=code, flags=flags)
+        calls = "int hip_version(void); int call(void) { return hip_version(); }"
+        user = build_library(tmp_path / f"user_of_{name}", name, needs=[linked], code=calls)
+        steps[str(user)] = name
+    env = environment_of(system.launcher(tmp_path / "sdk")) if system.name == "here" else None
+    for order in itertools.islice(itertools.permutations(steps), 0, None, 1 if env else 7):
+        before = [] if env else system.launcher(tmp_path / "sdk")
+        search = {"LD_LIBRARY_PATH": tmp_path / "host"}
+        got = system.report([*before, probe, *order], env=(env or {}) | search)
+        assert got.answers == [steps[step] for step in order]
+        assert {path for path in got.mapped if path.name in names} == {pinned}
+
+
+def test_the_loader_exports_its_hooks_and_needs_nothing(system):
     with system.loader.open("rb") as file:
         symbols = {one.name for one in ELFFile(file).get_section_by_name(".dynsym").iter_symbols()}
     # Any hook that sees symbols would slow down calls between libraries.
-    assert symbols == {"", "la_version", "la_objsearch", "la_objopen", "la_preinit"}
+    assert symbols == {"", "la_version", "la_objsearch", "la_objopen", "la_activity"}
     assert elf_reader.read(os.fspath(system.loader)).needed == ()

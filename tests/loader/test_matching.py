@@ -21,6 +21,7 @@ FILES += ["one/libAa.so", "one/libAa.so.1", "two/libAa.so.1.2", "two/libBB.so", 
 RULES = {
     *("bundled", "served", "shorter version", "allowed", "unpinned", "private", "private to all"),
     *("driver", "driver by path", "driver found", "false driver", "named", "stranger"),
+    *("a tool's own", "for the machine", "the machine's"),
 }
 
 
@@ -52,6 +53,10 @@ def cases(draw, root: str):
         "driver-pattern": [glob],
         "driver-folder": [place],
         "allow": [glob],
+        "machine": [st.sampled_from(STEMS)],
+        "machine-pattern": [glob],
+        "tool-folder": [st.sampled_from(["*/two/*", "*/sdk/lib/*", "*/x"])],
+        "prefer": [runfile, joined([f"{root}/two/"], ["libuser.so", *names])],
     }
     rows = []
     for kind, parts in fields.items():
@@ -82,7 +87,11 @@ def test_the_loader_answers_as_the_model_does(tmp_path):
     # Chance seldom reaches the rules for a name that is not served exactly.
     inexact = [("gpu-pattern", "libAa"), ("serve", "libAa.so.1", "/x"), ("allow", "libAa.so.2")]
 
+    machines = [*inexact, ("machine", "libAa"), ("tool-folder", "*/two/*")]
+    askers = ["/program", f"{tmp_path}/two/tool"]
+
     @seeded(250)
+    @example((machines, 0, ["libAa.so.1.2", "libAa.so.3"], askers))
     @example((inexact, 0, ["libAa.so.1.2", "libAa.so.2"], ["/program"]))
     @given(cases(str(tmp_path)))
     def compare(case):

@@ -51,7 +51,8 @@ int main(void) {
       fputs(problem ? problem : "", stdout);
     } else if (!strcmp(command, "decide")) {
       char *requester = next_string();
-      Decision decision = decide(&table, argument, requester, &path);
+      Decision decision =
+          decide(&table, argument, requester, belongs_to_machine(&table, requester), &path);
       if (decision == REDIRECT) printf("load %s", path.text);
       else fputs(decision == REFUSE ? "refuse" : decision == CHANGED ? "changed" : "leave", stdout);
       free(requester);

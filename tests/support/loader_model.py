@@ -13,7 +13,8 @@ from pathlib import Path
 FIELD_COUNTS = {
     **dict.fromkeys(["gpu", "gpu-pattern", "driver", "driver-pattern"], 1),
     **dict.fromkeys(["driver-folder", "allow", "remedy", "include", "pin", "launcher"], 1),
-    **dict.fromkeys(["serve", "named", "damaged", "scope", "base", "machine"], 2),
+    **dict.fromkeys(["serve", "named", "damaged", "scope", "base", "made-on", "prefer"], 2),
+    **dict.fromkeys(["machine", "machine-pattern", "tool-folder"], 1),
     **dict.fromkeys(["bundled", "private", "content"], 3),
 }
 
@@ -52,6 +53,10 @@ class Model:
     def explain(self, request: str, requester: str) -> tuple[str, str]:
         """Returns the rule that applies, and its answer."""
         name, by_path = posixpath.basename(request), "/" in request
+        for_machine = self._belongs_to_machine(requester)
+        brought = self._whole(request if by_path else f"$ORIGIN/{request}", requester)
+        if for_machine and _matches(brought, self._rows["tool-folder"]) and _exists(brought):
+            return "a tool's own", "leave"
         for key, runfile, ending in self._rows["bundled"]:
             if by_path and key == name and self._whole(request, requester).endswith(f"/{ending}"):
                 return "bundled", self._load(runfile)
@@ -69,6 +74,8 @@ class Model:
                     return "shorter version", self._load(served[form])
             if any(_matches(form, self._rows["allow"]) for form in forms):
                 return "allowed", "leave"
+            if for_machine or self._is_a("machine", name):
+                return "for the machine" if for_machine else "the machine's", "leave"
             return "unpinned", "refuse"
         for key, runfile, scope in self._rows["private"]:
             if key == request == name and (scope == "*" or scope in self._scopes(requester)):
@@ -82,6 +89,15 @@ class Model:
         is_driver = self._is_a("driver", posixpath.basename(path))
         is_false = is_driver and ("/stubs/" in self._whole(path) or self._scopes(path))
         return "skip" if is_false else "try"
+
+    def _belongs_to_machine(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return (
+            path in [hosts for _, hosts in self._rows["prefer"]]
+            or self._is_a("driver", name)
+            or _matches(path, self._rows["tool-folder"])
+            or (self._is_a("machine", name) and name not in dict(self._rows["serve"]))
+        )
 
     def _driver(self, request: str, name: str) -> tuple[str, str]:
         if request != name and self.search(request) == "try":
@@ -113,6 +129,9 @@ class Model:
         ]
 
     def _load(self, runfile: str) -> str:
+        for preferred, path in self._rows["prefer"]:
+            if preferred == runfile:
+                return f"load {path}"
         places = [runfile] if runfile.startswith("/") else self._places(runfile) or [f"/{runfile}"]
         path = next(filter(_exists, places), places[-1])
         is_stale = not runfile.startswith("/") and len(set(self._rows["pin"][:2])) == 2

@@ -1,5 +1,7 @@
 """`doctor`, on tiny real libraries. Only the driver and the list of AMD's devices are faked."""
 
+import base64
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -127,7 +129,7 @@ def test_host_dependencies_are_grouped_without_the_c_library(doctor, sdk, tmp_pa
     assert ": libeven.so.2 (for libcufft.so.12), libodd.so.5 (for libcufft.so.12)." in note
 
 
-def test_among_wheels_an_unmet_dependency_is_a_warning(doctor, tmp_path):
+def test_a_wheel_that_lacks_a_gpu_library_is_an_error(doctor, tmp_path):
     vendor, framework, other = (wheel(tmp_path, name) for name in ("nvidia_rt", "torch", "other"))
     needs = [
         build_library(vendor / "nvidia/cu13/lib/libcudart.so.13", "wheel"),
@@ -135,8 +137,64 @@ def test_among_wheels_an_unmet_dependency_is_a_warning(doctor, tmp_path):
         elsewhere(tmp_path, "libnccl.so.2"),
     ]
     build_library(framework / "torch/lib/libtorch_cuda.so", "torch", needs=needs)
-    (warning,) = found(doctor(vendor, framework, other), "unmet-dependency", "warning")
-    assert "torch: libtorch_cuda.so -> libnccl.so.2: in no SDK or wheel" in warning
+    (error,) = found(doctor(vendor, framework, other, fails=True), "unmet-dependency", "error")
+    assert "torch: libtorch_cuda.so -> libnccl.so.2: in no SDK or wheel" in error
+
+
+def test_a_wheels_modules_and_plugins_are_loaded(doctor, sdk, tmp_path):
+    base, user = wheel(tmp_path, "base"), wheel(tmp_path, "user")
+    core = build_library(base / "base/libcore.so", "base", needs=[sdk / "lib/libcudart.so.13.0.96"])
+    build_library(user / "user/_C.cpython-311-x86_64-linux-gnu.so", "user", needs=[core])
+    build_library(user / "user/no_gpu.so", "user", needs=[elsewhere(tmp_path, "libtbb.so.12")])
+    assert not [one for one in doctor(sdk, base, user)["findings"] if one["severity"] != "note"]
+
+    build_library(base / "base/plugin.so", "base", needs=[elsewhere(tmp_path, "librccl.so.1")])
+    (optional,) = found(doctor(sdk, base, user), "unmet-dependency", "warning")
+    assert "base: plugin.so -> librccl.so.1" in optional
+
+    code = "void cudaNewer(void); void call(void) { cudaNewer(); }"
+    build_library(user / "user/_C.cpython-311-x86_64-linux-gnu.so", "user", needs=[core], code=code)
+    (error,) = found(doctor(sdk, base, user, fails=True), "load-failed", "error")
+    assert "of user does not load" in error
+    assert "undefined symbol: cudaNewer" in error
+
+
+def test_of_a_wheels_builds_for_each_release_one_has_to_fit(doctor, sdk, tmp_path):
+    many = wheel(tmp_path, "many")
+    for build, name in [("cuda118", "libcudart.so.11"), ("rocm64", "libamdhip64.so.6")]:
+        build_library(many / f"many/libmany_{build}.so", build, needs=[elsewhere(tmp_path, name)])
+    assert errors(doctor(sdk, many, fails=True)) == ["unmet-dependency"]
+    build_library(many / "many/libmany_cuda130.so", "13", needs=[sdk / "lib/libcudart.so.13.0.96"])
+    assert not found(doctor(sdk, many), "unmet-dependency", "")
+
+
+def test_names_both_wheels_that_own_a_file_and_the_one_that_it_is_from(doctor, tmp_path):
+    name, site = "nvidia/nccl/lib/libnccl.so.2", tmp_path / "site"
+    for release in ("nvidia_nccl_cu13-2.30.7", "nvidia_nccl_cu12-2.32.1"):
+        digest = hashlib.sha256(build_library(site / name, release).read_bytes()).digest()
+        row = f"{name},sha256={base64.urlsafe_b64encode(digest).decode().rstrip('=')},1"
+        metadata = f"{release}.dist-info/METADATA"
+        write_files(site, {metadata: "", f"{release}.dist-info/RECORD": f"{row}\n{metadata},,\n"})
+    report = doctor(site)
+    assert [(one["origin"], one["version"]) for one in report["libraries"]] == [
+        ("nvidia-nccl-cu12", "2.32.1")
+    ]
+    (warning,) = found(report, "overwritten-file", "warning")
+    assert "nvidia_nccl_cu12-2.32.1 and nvidia_nccl_cu13-2.30.7 each installed" in warning
+    assert "is that of nvidia_nccl_cu12-2.32.1." in warning
+
+
+def test_the_hosts_nccl_plugins_are_loaded(doctor, sdk, tmp_path):
+    build_library(sdk / "lib/libnccl.so.2", "sdk")
+    host = tmp_path / "host"
+    old = build_library(host / "libcudart.so.12", "host")
+    build_library(host / "libnccl-net.so", "host", needs=[old])
+    build_library(host / "libnccl-net-ofi.so", "host", needs=[elsewhere(tmp_path, "libefa.so.9")])
+    assert not found(doctor(sdk, LD_LIBRARY_PATH=host), "plugin-failed", "")
+    report = doctor(sdk, LD_LIBRARY_PATH=host, NCCL_NET_PLUGIN="ofi", NCCL_TUNER_PLUGIN="none")
+    (warning,) = found(report, "plugin-failed", "warning")
+    assert "libnccl-net-ofi.so does not load" in warning
+    assert "libefa.so.9" in warning
 
 
 def test_runs_in_place_of_a_program_and_respects_allow_host(cli, sdk, tmp_path):

@@ -130,7 +130,7 @@ def test_doctor_says_which_driver_was_chosen_and_why(doctor, tmp_path):
     assert "535, 570, 580, 590, 595, and the host's is 550" in findings["compat-not-used"]
     assert doctor(sdk, "600.1")[1]["compat-not-used"].startswith("note")
     assert "set GPU_RUNFILES_COMPAT=1" in doctor(sdk, "570.1", env={})[1]["vendored-driver"]
-    assert "Add cuda_compat" in doctor(make_sdk(tmp_path / "bare"), "580.1")[1]["compat-not-used"]
+    assert "Add cuda-compat" in doctor(make_sdk(tmp_path / "bare"), "580.1")[1]["compat-not-used"]
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,8 @@ def test_no_descriptor_is_left_open(start):
 def test_the_environment_gains_only_the_loader_and_the_exports(start, locale):
     given = {"PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": "/nowhere", "EMPTY": "", **locale}
     got = environment_of(start, env=given, inherit=False)
+    ptxas, _, got["PATH"] = got["PATH"].partition(":")
+    assert ptxas.endswith("/compilers/ptxas")
     assert given.items() <= got.items()
     # Only a machine with a driver gets the last.
     added = got.keys() - given - {"TRITON_LIBCUDA_PATH"}
@@ -90,7 +92,7 @@ def test_the_environment_gains_only_the_loader_and_the_exports(start, locale):
 
 @pytest.mark.parametrize(
     "tunables",
-    ["glibc.malloc.arena_max=2", "glibc.rtld.optional_static_tls=0x20000:glibc.malloc.arena_max=2"],
+    ["glibc.malloc.arena_max=2", "glibc.rtld.optional_static_tls=131072:glibc.malloc.arena_max=2"],
 )
 def test_the_users_tunables_stay(start, tunables):
     got = environment_of(start, env={"GLIBC_TUNABLES": tunables})["GLIBC_TUNABLES"]

@@ -67,6 +67,7 @@ VARIABLES = {
     "DEVICES",
     "LOCAL_GPUS",
     "MIRROR_",
+    "PREFER_HOST",
     "RUN_UNDER",
     "TESTS_PER_DEVICE",
     "TRACE",

@@ -261,6 +261,27 @@ def test_a_buffer_that_is_passed_twice_keeps_the_result(program):
     assert program(code) == [[3, 6, 9], [5, 8, 3]]
 
 
+def test_device_arrays_must_be_contiguous_and_are_waited_for(program, tmp_path):
+    code = """
+        import types
+        def on_device(shape, **more):
+            interface = dict(shape=shape, typestr="<f4", data=(8, False), **more)
+            return types.SimpleNamespace(__cuda_array_interface__=interface)
+        kernel = Kernel("cuda", ELF, "saxpy", arity=4)
+        def launch(x, y=on_device((6,)), **options):
+            kernel.launch(1, 1, ctypes.c_float(2), x, y, ctypes.c_int(0), **options)
+        empty = on_device((0, 2), strides=(1, 1))
+        launch(on_device((2, 1, 3), strides=(12, 99, 4), stream=77), empty)
+        launch(on_device((6,), strides=None, stream=5), stream=5, shared_bytes=99 << 10)
+        bad = [on_device((3, 2), strides=(4, 12)), on_device((3,), strides=(8,))]
+        bad.append(on_device((3,), mask=1))
+        say(*{str(raised(TypeError, lambda: launch(each)))[:44] for each in bad})
+    """
+    assert program(code) == ["argument 1 is a transposed, sliced or masked"]
+    assert calls(tmp_path, "cuStreamSynchronize") == ["77"]
+    assert [each.split()[2] for each in calls(tmp_path, "cuLaunchKernel")] == ["0", "101376"]
+
+
 def test_a_launch_checks_the_arity(program, tmp_path):
     code = """
         kernel = Kernel("cuda", ELF, "saxpy", arity=4)

@@ -40,7 +40,7 @@ def test_with_no_sdk_it_takes_its_own_environments_real_wheels(wheel, tmp_path):
     """
     output = run([*start, python, "-c", program], env={"XDG_CACHE_HOME": tmp_path}).stdout
     (library,) = tmp_path.glob("venv/lib/*/site-packages/nvidia/cu13/lib/libcudart.so.13")
-    assert output == f"{library} {library}\ninclude lib64 []\n"
+    assert output == f"{library} {library}\ninclude lib lib64 []\n"
 
 
 def test_split_wheels_get_one_root(cli, tmp_path):
@@ -80,7 +80,7 @@ def test_both_cuda_majors(cli, probe, tmp_path, order):
     assert report([*start, probe, *list(expected)[::order]]).answers[::order] == [
         *expected.values()
     ]
-    assert sorted(os.listdir(environment_of(start)["CUDA_HOME"])) == ["include", "lib64"]
+    assert sorted(os.listdir(environment_of(start)["CUDA_HOME"])) == ["include", "lib", "lib64"]
 
 
 def test_amds_wheels_share_their_other_libraries_and_their_data(cli, probe, tmp_path):

@@ -113,8 +113,8 @@ def test_a_plugin_may_lack_what_it_needs(cli, ask, sdk, host):
     build_library(sdk / "lib/libcudss_commlayer_nccl.so.0", "pinned", needs=[nccl])
     assert ask("libcudss.so.0") == ["pinned"]
     findings = json.loads(run([cli, "doctor", "--json", f"--sdk={sdk}"]).stdout)["findings"]
-    warnings = [each["message"] for each in findings if each["severity"] == "warning"]
-    assert [each for each in warnings if "libcudss_commlayer_nccl" in each and "libnccl" in each]
+    notes = [each["message"] for each in findings if each["severity"] == "note"]
+    assert [each for each in notes if "libcudss_commlayer_nccl" in each and "libnccl" in each]
 
 
 def test_a_path_in_one_tree_is_not_sent_to_another_major(ask, sdk, tmp_path):

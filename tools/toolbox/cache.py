@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 import shlex
@@ -44,6 +45,7 @@ def say(message: str) -> None:
     print(f"[set-up] {message}", file=sys.stderr, flush=True)
 
 
+@functools.cache
 def root() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpu_runfiles"
 

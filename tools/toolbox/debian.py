@@ -48,9 +48,9 @@ def modules() -> dict[str, Path]:
     return folders | {name: path / name for name in _ONLY_NAMED}
 
 
-def unpacked(package: str) -> Path:
+def unpacked(package: str, part: str = "testing main") -> Path:
     """Returns a folder with the files of one package."""
-    return cache.folder(package, package, package, lambda path: _unpack(path, [package]))
+    return cache.folder(package, package, package, lambda path: _unpack(path, [package], part))
 
 
 def with_dependencies(*packages: str) -> Path:
@@ -67,9 +67,9 @@ def with_dependencies(*packages: str) -> Path:
     return cache.folder("debian", recipe, ", ".join(packages), unpack)
 
 
-def _unpack(path: Path, packages: list[str]) -> None:
+def _unpack(path: Path, packages: list[str], part: str = "testing main") -> None:
     (path / "apt/parts").mkdir(parents=True)
-    (path / "apt/sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror()} testing main\n")
+    (path / "apt/sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror()} {part}\n")
     sources = [
         f"-oDir::Etc::SourceList={path}/apt/sources.list",
         f"-oDir::Etc::SourceParts={path}/apt/parts",

@@ -39,8 +39,13 @@ def _launch(
     own = _own_variables(target, inherited) if role in ("child", "moved") else target["env"]
     rows = [("include", files.locate(target["table"]))]
     loader, site = files.locate(target["loader"]), files.locate(target["site"])
+    package = os.path.dirname(target["loader"])
+
+    def in_package(name: str) -> str:
+        return files.locate(f"{package}/{name}")
+
     resolved = environment.ResolvedPlan(
-        target["plan"], rows, files.locate, loader, inherited, own, site
+        target["plan"], rows, files.locate, loader, inherited, own, site, in_package
     )
     if asked in ("check", "doctor"):
         # The other arguments are the program's: Bazel passes a target's `args` in any case.
@@ -51,7 +56,7 @@ def _launch(
 
     if moved or asked:
         command = list(arguments)
-        program = moved or process.find(arguments[0], inherited)
+        program = moved or resolved.find(arguments[0])
     else:
         program = files.locate(target["program"]) if role == "program" else sys.executable
         command = [program, *arguments]

@@ -16,7 +16,6 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     # Python ignores SIGPIPE and SIGXFSZ as it starts, so what the caller did with those is lost.
     ignores_children = signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN
     moved = inherited.get(cluster.MOVED)
-    program = moved or process.find(command[0], inherited)
     if not moved and (asked := program_command.take(inherited)) not in ("", "exec"):
         from gpu_runfiles._commands import unpacked  # A saved plan lacks the inventory.
 
@@ -35,6 +34,7 @@ def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) 
     resolved = environment.ResolvedPlan(
         saved["plan"], saved["rows"], saved["paths"].__getitem__, folders.LOADER, inherited, {}
     )
+    program = moved or resolved.find(command[0])
     options = [f"--sdk={os.path.abspath(each)}" for each in sdks]
     options += [f"--allow-host={each}" for each in allow_host]
     again = [sys.executable, "-m", "gpu_runfiles", "run", *options, "--"]
@@ -50,7 +50,8 @@ def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPl
     found = unpacked.plan(sdks, allow_host)
     planned, plan = found.planned, found.planned.plan
     planned.require_loadable()
-    anchors = [export["place"]["anchor"] for export in plan["exports"] if export["place"]]
+    places = [*(export["place"] for export in plan["exports"]), *plan["compilers"].values()]
+    anchors = [place["anchor"] for place in places if place]
     return {
         "plan": plan,
         "rows": planned.rows,

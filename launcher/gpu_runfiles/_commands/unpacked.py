@@ -1,16 +1,14 @@
 """Plans for SDK folders and Python environments as they lie on this machine, with no Bazel."""
 
-import csv
+import contextlib
 import hashlib
 import os
-import shutil
 import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gpu_runfiles._commands import folders
+from gpu_runfiles._commands import folders, site_packages
 from gpu_runfiles._commands.walk import Seen, Walker
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._launch.environment import ResolvedPlan
@@ -44,11 +42,8 @@ def plan(given: Sequence[str], allow_host: Sequence[str]) -> Unpacked:
         for index, folder in enumerate(real)
         if folder not in sites
     ]
-    wheels = {
-        name: path
-        for index, site in enumerate(sites)
-        for name, path in _wheels(index, site, walker)
-    }
+    installed = [site_packages.read(index, site, walker) for index, site in enumerate(sites)]
+    wheels = {name: path for site in installed for name, path in site.files.items()}
     root = _merged_root(wheels)
     paths = {name: path for sdk in sdks for name, path in sdk.files.items()} | wheels | root
 
@@ -61,6 +56,7 @@ def plan(given: Sequence[str], allow_host: Sequence[str]) -> Unpacked:
     planned = planner.make_plan(
         origins.sort(sdks, origins.wheels_among(wheels), [], root), allow_host, loader_path, Scan()
     )
+    planned.inventory["overwritten"] = [each for site in installed for each in site.overwritten]
     planned.inventory["damaged"] |= {
         line: f"{line}. Correct its permissions, or move it out of the SDK" for line in unreadable
     }
@@ -79,17 +75,6 @@ def _holds_wheels(folder: str) -> bool:
     return (folders.has_wheel_metadata(folder) or MERGED_ROOT.parent in names) and not is_root
 
 
-def _wheels(index: int, site: str, walker: Walker) -> Iterator[tuple[str, str]]:
-    """Names the files as Bazel would, with each wheel in a repository of its own."""
-    owners: dict[str, str] = {}
-    files = list(walker.files(site))  # First, so that each RECORD is watched before it is read.
-    for record in Path(site).glob("*.dist-info/RECORD"):
-        lines = record.read_text("utf-8", "replace").splitlines()
-        owners |= {row[0]: record.parent.stem for row in csv.reader(lines) if row}
-    for name, path in files:
-        yield f"{owners.get(name, 'site')}.{index}/site-packages/{name}", path
-
-
 def _merged_root(wheels: Mapping[str, str]) -> dict[str, str]:
     """Links the wheels' tools and headers under one root, in the user's cache."""
     links = {place: wheels[name] for place, name in merge.places(sorted(wheels)).items()}
@@ -97,26 +82,20 @@ def _merged_root(wheels: Mapping[str, str]) -> dict[str, str]:
         return {}
     root = Path(folders.cache(), "roots", hashlib.sha256(repr(links).encode()).hexdigest()[:16])
     try:
-        if not root.exists():
-            _make_links(root, links)
+        _make_links(root, links)
     except OSError as error:
-        if not root.exists():  # Otherwise another process was quicker.
-            raise UserError(
-                f"can't make one root for the CUDA wheels in {root}: {error.strerror}."
-                " Set XDG_CACHE_HOME to a folder that can be written."
-            ) from None
+        raise UserError(
+            f"can't make one root for the CUDA wheels in {root}: {error.strerror}."
+            " Set XDG_CACHE_HOME to a folder that can be written."
+        ) from None
     real = os.path.realpath(root)
     return {f"wheels/{name}": f"{real}/{name}" for name in links}
 
 
 def _make_links(root: Path, links: Mapping[str, str]) -> None:
-    root.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(dir=root.parent))
-    try:
-        for name, target in links.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).symlink_to(target)
-        draft.chmod(0o755)
-        draft.rename(root)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    """Makes those that are missing. A cleaner may have removed some, and others make them too."""
+    for name, target in links.items():
+        if not (root / name).is_symlink():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                (root / name).symlink_to(target)

@@ -155,7 +155,12 @@ def write(file: Path, lock: Json) -> None:
 
 
 def remove_drafts(file: Path) -> None:
-    """Removes what runs that were killed while writing have left."""
+    """Removes what runs that were killed while writing have left. Others may still be at work."""
     target = file.resolve()
     for draft in target.parent.glob(f".{target.name}.*.draft"):
-        draft.unlink(missing_ok=True)
+        try:
+            os.kill(int(draft.suffixes[-2][1:]), 0)
+        except ProcessLookupError:
+            draft.unlink(missing_ok=True)
+        except (ValueError, PermissionError):
+            pass

@@ -66,6 +66,12 @@ class Plan(TypedDict):
     #: Those of whose libraries the program has any.
     vendors: list[str]
     exports: list[PlannedExport]
+    #: Those that PATH must not lead to the host for, each with its pinned copy if there is one.
+    compilers: dict[str, Place | None]
+    #: How the names start of packages that make a conda environment a rival of the SDK.
+    conda_packages: list[str]
+    #: Those that can name a plugin of the machine's.
+    plugin_variables: list[str]
     #: The variables that name the vendors' caches, which a test gets folders for.
     caches: list[str]
     cxx_runtime: list[RuntimeLibrary]
@@ -142,9 +148,20 @@ class MissingWheels(TypedDict):
     has_nothing: bool
 
 
+class Overwritten(TypedDict):
+    """A library that several wheels of one environment have installed, each with other content."""
+
+    path: str
+    #: Each is a name and a version.
+    wheels: list[str]
+    #: The one whose hash the file has, or "".
+    found: str
+
+
 class Inventory(TypedDict):
     """What `doctor` and `check` need to know besides."""
 
+    #: With the extension modules and plugins of wheels.
     libraries: list[KnownLibrary]
     #: Runfiles that are named like libraries, and why each can't be used.
     skipped: dict[str, str]
@@ -154,3 +171,4 @@ class Inventory(TypedDict):
     gfx: dict[str, list[str]]
     allow_host: list[str]
     missing_wheels: list[MissingWheels]
+    overwritten: list[Overwritten]

@@ -12,6 +12,11 @@ an absolute path, or else is made one by the first `base` row under which it exi
     driver STEM, driver-pattern GLOB
                                   libraries that are the host's
     driver-folder PATH            where the host has those
+    machine STEM, machine-pattern GLOB
+                                  others that are the host's, unless they are served
+    tool-folder GLOB              paths of a profiler's own files. None of these three kinds is
+                                  refused anything, nor is what they load
+    prefer RUNFILE PATH           the host's file to load in this one's place
     allow GLOB                    exceptions to refusal
     damaged STEM TEXT             what a refusal says, if the SDK's copy can't be used
     remedy TEXT                   what any other refusal advises
@@ -19,7 +24,7 @@ an absolute path, or else is made one by the first `base` row under which it exi
     include PATH                  a file with more rows
     content RUNFILE SIZE SUM      its `fingerprint`; another file in its place is refused
     pin DIGEST                    stands for all contents; the variable and the file must agree
-    machine NAME BOOT_ID          where the other rows were made
+    made-on NAME BOOT_ID          where the other rows were made
     launcher WORD                 the command that makes them anew on another machine, a row a word
 """
 

@@ -15,9 +15,10 @@ class Audit:
 
     #: Those of the program's SDKs and wheels.
     vendored: list[Path] = field(default_factory=list)
-    #: The driver's libraries, also forward-compatibility ones, and the host's network plugins.
+    #: What has to match the machine: the driver's libraries, also forward-compatibility ones, the
+    #: host's network plugins, management libraries and profilers, and what those have loaded.
     driver: list[Path] = field(default_factory=list)
-    #: The host's, let in by `allow_host`.
+    #: The host's, let in by `allow_host` or GPU_RUNFILES_PREFER_HOST.
     allowed: list[Path] = field(default_factory=list)
     #: The host's, which nothing let in.
     leaks: list[Path] = field(default_factory=list)
@@ -51,9 +52,25 @@ def audit_with(table_text: str) -> Audit:
         elif _vendors.belongs_to_host(name):
             report.driver.append(Path(path))
         elif _vendors.vendor_of(name) or (names.unversioned(name) or name) in pinned:
-            is_allowed = names.is_allowed(name, allow_host)
-            (report.allowed if is_allowed else report.leaks).append(Path(path))
+            is_management = _vendors.is_management(name) and names.unversioned(name) not in pinned
+            if names.is_allowed(name, allow_host):
+                report.allowed.append(Path(path))
+            elif is_management or _was_loaded_for_the_machine(path):
+                report.driver.append(Path(path))
+            else:
+                report.leaks.append(Path(path))
     return report
+
+
+def _was_loaded_for_the_machine(path: str) -> bool:
+    """loader/audit.c answers this in the error, and loads nothing."""
+    import ctypes
+
+    try:
+        ctypes.CDLL(f"/gpu_runfiles whose/{path}")
+    except OSError as error:
+        return str(error).startswith("/gpu_runfiles the machine's")
+    return False
 
 
 def _mapped_code() -> list[str]:

@@ -34,7 +34,7 @@ def choose(
         return Choice(
             None,
             "the program has no forward-compatibility driver",
-            "Add cuda_compat or cuda-compat to its SDK in gpu.yaml, and lock again.",
+            "Add cuda-compat, from apt or conda-forge, to its SDK in gpu.yaml, and lock again.",
         )
     newest_first = sorted(pinned, key=lambda one: names.version_order(one["release"]), reverse=True)
     choices = [_consider(each, hosts.get(each["vendor"])) for each in newest_first]

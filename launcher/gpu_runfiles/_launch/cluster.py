@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.table import Row
+from gpu_runfiles._formats.variables import PREFER_HOST
 
-#: loader/machine.c sets it to the path of a program that got an environment from another machine.
+#: loader/moved.c sets it to the path of a program that got an environment from another machine.
 MOVED = "_GPU_RUNFILES_MOVED"
 _EXPECTED_PIN = "_GPU_RUNFILES_EXPECTED_PIN"
 
 # Open MPI starts its daemon on other machines through ssh, which passes no environment on.
 MPI_AGENTS = {"OMPI_MCA_orte_launch_agent": "orted", "PRTE_MCA_prte_launch_agent": "prted"}
 _END_OF_OURS = "_GPU_RUNFILES_AGENT=1"
-_SETTINGS = ("GPU_RUNFILES_COMPAT", "GPU_RUNFILES_TRACE")
+_SETTINGS = ("GPU_RUNFILES_COMPAT", PREFER_HOST, "GPU_RUNFILES_TRACE")
 
 
 def require_pin(environment: dict[str, str], pin: str) -> None:
@@ -31,7 +32,7 @@ def rows(launcher: Sequence[str], pin: str) -> Iterator[Row]:
             boot = file.read().strip()
     except OSError:
         boot = ""
-    yield "machine", os.uname().nodename, boot
+    yield "made-on", os.uname().nodename, boot
     yield "pin", pin
     yield from (("launcher", word) for word in launcher)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Fallback, Plan
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._formats.variables import PYTHON, REAL_PYTHON, TARGET
+from gpu_runfiles._formats.variables import COMPILERS, PREFER_HOST, PYTHON, REAL_PYTHON, TARGET
 from gpu_runfiles._host import compat, cxx_runtime, driver, ld_so
-from gpu_runfiles._launch import cluster, exports, loader, static_tls
+from gpu_runfiles._launch import cluster, compilers, exports, loader, process
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
 _BESIDE_THE_PACKAGE = os.path.abspath(__file__).rsplit("/", 3)[0]
@@ -26,12 +26,13 @@ class ResolvedPlan:
         inherited: dict[str, str],
         own: Mapping[str, str],
         site: str = _BESIDE_THE_PACKAGE,
+        in_package: Callable[[str], str] = f"{_BESIDE_THE_PACKAGE}/gpu_runfiles/{{}}".format,
     ) -> None:
         self.plan, self.rows, self.loader = plan, rows, loader
         #: The folder or zip file that has this package's sitecustomize.
         self.site = site
-        #: Gives a runfile's normalized absolute path.
-        self.locate = locate
+        #: Give the normalized absolute path of a runfile, and of a file of this package.
+        self.locate, self.in_package = locate, in_package
         #: The environment that the launcher got, and the target's `env`.
         self.inherited, self.own = inherited, own
         environment = {**inherited, **own}
@@ -45,6 +46,18 @@ class ResolvedPlan:
         if self.compat and (pinned := self.compat.driver):
             main = plan["drivers"][pinned["vendor"]]["library"]
             self.drivers[pinned["vendor"]] = self.describe(pinned["libraries"][main])
+
+    def compiler_variables(self) -> dict[str, str]:
+        pinned = {
+            name: place and exports.path_of(place, self.locate)
+            for name, place in self.plan["compilers"].items()
+        }
+        path = self.own.get("PATH", self.inherited.get("PATH"))
+        return compilers.variables(pinned, path, self.in_package)
+
+    def find(self, command: str) -> str:
+        """Returns the path that a command has in the program's environment."""
+        return process.find(command, {**self.inherited, **self.own, **self.compiler_variables()})
 
     def describe(self, runfile: str) -> str:
         """Returns a runfile's path, or its name if it is missing. A launch would say that."""
@@ -63,13 +76,16 @@ def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) ->
     if not environment.pop(cluster.MOVED, None):
         for name in (TARGET, PYTHON, REAL_PYTHON):
             environment.pop(name, None)
-    environment.update(resolved.own)
+    environment.pop(COMPILERS, None)
+    environment |= {**resolved.own, **resolved.compiler_variables()}
 
     driver_folders = {
         plan["drivers"][vendor]["variable"]: os.path.dirname(path)
         for vendor, path in resolved.drivers.items()
     }
     exports.apply(environment, plan["exports"], locate, resolved.own, driver_folders)
+    if "CONDA_PREFIX" not in resolved.own:
+        exports.hide_conda_toolkit(environment, plan["conda_packages"])
     offer_sitecustomize(environment, resolved.site if plan["exports"] else "")
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
@@ -77,13 +93,17 @@ def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) ->
         *_fallback_rows(plan["fallbacks"], environment),
         *(("driver-folder", os.path.dirname(path)) for path in resolved.host_drivers.values()),
         *_compat_rows(resolved),
+        *_plugin_rows(plan["plugin_variables"], environment),
     ]
+    if environment.get(PREFER_HOST):
+        from gpu_runfiles._launch import prefer  # Few launches come here.
+
+        machine_rows += prefer.rows(resolved.rows, locate, environment)
     if launcher:
         machine_rows += cluster.rows(launcher, plan["pin"])
         cluster.tell_mpi(environment, launcher, plan["pin"])
     loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
-    static_tls.reserve(environment, program)
     return environment
 
 
@@ -94,6 +114,14 @@ def _compat_rows(resolved: ResolvedPlan) -> Iterator[Row]:
         if hosts := resolved.host_drivers.get(pinned["vendor"]):
             served[os.path.basename(os.path.realpath(hosts))] = served[os.path.basename(hosts)]
         yield from (("serve", name, runfile) for name, runfile in served.items())
+
+
+def _plugin_rows(variables: Sequence[str], environment: Mapping[str, str]) -> Iterator[Row]:
+    """A plugin that a variable names may have any name."""
+    for value in (each for name in variables for each in environment.get(name, "").split(",")):
+        stem, has_ending, _ = os.path.basename(value).partition(".so")
+        if has_ending:
+            yield "machine", stem
 
 
 def _fallback_rows(vendored: Sequence[Fallback], environment: Mapping[str, str]) -> Iterator[Row]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from gpu_runfiles._formats.plan import PlannedExport
+from gpu_runfiles._formats.plan import Place, PlannedExport
 
 #: Lists what the launcher exported, as VARIABLE or VARIABLE:FLAG.
 EXPORTED = "_GPU_RUNFILES_EXPORTS"
@@ -40,9 +40,7 @@ def apply(
         _remove(environment, variable, flag)
         if place is None:
             continue
-        value = locate(place["anchor"])
-        for _ in range(place["levels_up"]):
-            value = os.path.dirname(value)
+        value = path_of(place, locate)
         if flag:
             flags = environment.get(variable, "").strip()
             # XLA takes any other value for the name of a file of flags.
@@ -52,6 +50,21 @@ def apply(
         environment[variable] = value
         exported.append(entry)
     environment[EXPORTED] = " ".join(exported)
+
+
+def path_of(place: Place, locate: Callable[[str], str]) -> str:
+    return locate(place["anchor"]).rsplit("/", place["levels_up"])[0]
+
+
+def hide_conda_toolkit(environment: dict[str, str], packages: Sequence[str]) -> None:
+    """cuda-pathfinder looks under CONDA_PREFIX before CUDA_HOME, for headers and tools alike."""
+    prefix = environment.get("CONDA_PREFIX", "")
+    if not (prefix and packages and os.access(f"{prefix}/conda-meta", os.R_OK)):
+        return
+    is_the_sdk = f"{environment.get('CUDA_HOME')}/".startswith(f"{os.path.realpath(prefix)}/")
+    installed = os.listdir(f"{prefix}/conda-meta")
+    if not is_the_sdk and any(name.startswith(tuple(packages)) for name in installed):
+        del environment["CONDA_PREFIX"]
 
 
 def _quoted(value: str) -> str:

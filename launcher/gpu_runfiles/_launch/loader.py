@@ -15,6 +15,10 @@ _LONGEST_PATH = 254
 # The kernel's limit on one variable, less the name.
 _LONGEST_TABLE = 128 * 1024 - 64
 
+_STATIC_TLS = "glibc.rtld.optional_static_tls="
+# loader/static_tls.c counts on this much, and starts a process anew if it needs more.
+_SPARE_TLS_BYTES = 4096
+
 
 def install(environment: dict[str, str], loader: str, rows: Iterable[table.Row]) -> None:
     text = table.encode(rows)
@@ -30,6 +34,18 @@ def install(environment: dict[str, str], loader: str, rows: Iterable[table.Row])
     environment["LD_AUDIT"] = ":".join(
         [*others, _usable_path(loader, environment.get("TEST_TMPDIR"))]
     )
+    _reserve_static_tls(environment)
+
+
+def _reserve_static_tls(environment: dict[str, str]) -> None:
+    tunables = list(filter(None, environment.get("GLIBC_TUNABLES", "").split(":")))
+    asked = [each.removeprefix(_STATIC_TLS) for each in tunables if each.startswith(_STATIC_TLS)]
+    try:
+        size = max(int(asked[-1], 0), _SPARE_TLS_BYTES)
+    except (IndexError, ValueError):
+        size = _SPARE_TLS_BYTES
+    others = [each for each in tunables if not each.startswith(_STATIC_TLS)]
+    environment["GLIBC_TUNABLES"] = ":".join([*others, f"{_STATIC_TLS}{size}"])
 
 
 def prove(environment: Mapping[str, str]) -> None:

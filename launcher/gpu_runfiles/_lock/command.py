@@ -21,6 +21,8 @@ from gpu_runfiles._lock.progress import say
 from gpu_runfiles._lock.upgrade import Upgrade, held_back, moves
 
 _IN_BAZEL = "bazel run @gpu_runfiles//:cli --"
+#: How the types of each kind's archives start.
+_TYPES = {"pypi": "whl", "conda": "conda", "apt": "deb", "redist": "tar", "archive": ""}
 
 
 def lock(
@@ -132,10 +134,27 @@ class _Locker:
                 return self._record(summary, self._kept(sdk, request, lockfile.archives_of(pins)))
         if self._check:
             raise self._out_of_date(f"it doesn't match {request.sources[0].where} for {platform}")
-        names = {source.name for source in request.sources}
-        old = lockfile.archives_for(self._old, sdk.name, platform).values()
-        held = self._upgrade.held(each for each in old if each.source in names)
+        held = self._upgrade.held(self._former(sdk, request)) if self._upgrade.packages else ()
         return self._record(summary, self._resolved(sdk, request, held))
+
+    def _former(self, sdk: Sdk, request: Request) -> list[Archive]:
+        """Returns the pins of a source that has changed, though it or its SDK has a new name."""
+        wanted = {each.name for each in self._requirements.sdks}
+        gone = sorted(self._old["sdks"].keys() - wanted)
+        names = [sdk.name] if sdk.name in self._old["sdks"] else gone
+        if len(names) > 1:
+            raise UserError(
+                f"the SDK {sdk.name} may be {' or '.join(names)} renamed, so its pins can't be"
+                " held. Lock the new names first, and change their sources afterwards."
+            )
+        own = {source.name for source in request.sources}
+        others = {source.name for source in sdk.sources} - own
+        old = lockfile.archives_for(self._old, "".join(names), request.platform.name).values()
+        same = [each for each in old if each.source in own]
+        kind = request.sources[0].kind
+        return same or [
+            each for each in old if each.source not in others and each.type.startswith(_TYPES[kind])
+        ]
 
     def _kept(self, sdk: Sdk, request: Request, old: list[Archive]) -> list[Archive]:
         """Returns the pins of a source that hasn't changed."""

@@ -1,6 +1,7 @@
 """Reads https://, http:// and file:// addresses, with logins and a bounded retry."""
 
 import contextlib
+import hashlib
 import ssl
 from collections.abc import Callable, Iterator
 from typing import IO, TypeVar
@@ -35,6 +36,18 @@ class _PassingError(Exception):
 
 def read(address: str, limit: int, *, html: bool = False) -> bytes:
     return stream(address, lambda chunks: b"".join(capped(chunks, limit, address)), html=html)
+
+
+def sha256(address: str) -> str:
+    def consume(chunks: Iterator[bytes]) -> str:
+        digest = hashlib.sha256()
+        for chunk in chunks:
+            digest.update(chunk)
+        return digest.hexdigest()
+
+    if (found := stream(address, consume)) == hashlib.sha256().hexdigest():
+        raise UserError(f"{address} is empty. Check the address.")
+    return found
 
 
 def capped(chunks: Iterator[bytes], limit: int, title: str) -> Iterator[bytes]:

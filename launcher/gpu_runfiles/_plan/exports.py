@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import Place, PlannedExport
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.origins import Origin, Rank, root_above
@@ -15,7 +16,7 @@ def plan_exports(origins: Sequence[Origin], served: Mapping[str, Library]) -> li
     """Returns all the variables of each vendor that the program has anything of."""
     planned: list[PlannedExport] = []
     for vendor in VENDORS:
-        libraries = [library for name, library in served.items() if name in vendor.libraries]
+        libraries = _libraries(vendor, served)
         root = _root(vendor, origins, libraries)
         if not (root or libraries):
             continue
@@ -23,6 +24,23 @@ def plan_exports(origins: Sequence[Origin], served: Mapping[str, Library]) -> li
             place = _place(vendor, export, root, served, origins)
             planned.append({"variable": export.variable, "flag": export.flag, "place": place})
     return planned
+
+
+def plan_compilers(
+    origins: Sequence[Origin], served: Mapping[str, Library], allow_host: Sequence[str]
+) -> dict[str, Place | None]:
+    planned: dict[str, Place | None] = {}
+    for vendor in VENDORS:
+        root = _root(vendor, origins, _libraries(vendor, served))
+        for name in vendor.compiler.on_path:
+            places = _matches(f"(?P<value>bin/{re.escape(name)})", root[0]) if root else []
+            if places or not names.is_allowed(name, allow_host):
+                planned[name] = places[0] if places else None
+    return planned
+
+
+def _libraries(vendor: Vendor, served: Mapping[str, Library]) -> list[Library]:
+    return [library for name, library in served.items() if name in vendor.libraries]
 
 
 def _root(

@@ -55,6 +55,7 @@ def take_inventory(
         "gfx": {origin: sorted(names) for origin, names in gfx.items()},
         "allow_host": list(allow_host),
         "missing_wheels": missing_wheels,
+        "overwritten": [],
     }
 
 

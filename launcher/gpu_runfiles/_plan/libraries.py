@@ -2,7 +2,7 @@
 
 import enum
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gpu_runfiles import _vendors
@@ -10,7 +10,7 @@ from gpu_runfiles._formats import names
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.names import C_LIBRARY
 from gpu_runfiles._plan.elf import Elf
-from gpu_runfiles._plan.origins import Origin
+from gpu_runfiles._plan.origins import Origin, Rank
 from gpu_runfiles._plan.scan import Scan
 
 OTHER_CPU = "built for another processor"
@@ -88,7 +88,6 @@ def find(origin: Origin, scan: Scan, machine: str, skipped: dict[str, str]) -> l
     # Shallowest first, so that lib/ wins over a tool's own folder of libraries.
     for runfile in sorted(filter(_could_be_served, origin.files), key=lambda f: (f.count("/"), f)):
         name = posixpath.basename(runfile)
-        # Outside SDKs, Bazel gives the planner only these to read.
         if origin.is_merged or not (origin.is_sdk or name.startswith("lib")):
             continue
         path = origin.files[runfile]
@@ -110,6 +109,16 @@ def find(origin: Origin, scan: Scan, machine: str, skipped: dict[str, str]) -> l
         if name == description.soname and library.file_names.count(name) == 1:
             library.runfile = runfile
     return [library for namesakes in libraries.values() for library in namesakes]
+
+
+def find_modules(origin: Origin, scan: Scan, machine: str) -> Iterator[Library]:
+    """Yields a wheel's extension modules and plugins. They are never served: doctor wants them."""
+    for runfile, path in origin.files.items() if origin.rank is Rank.BUNDLED else ():
+        name = posixpath.basename(runfile)
+        if ".so" in name and names.unversioned(name) and not name.startswith("lib"):
+            elf = scan.library(path)
+            if isinstance(elf, Elf) and elf.machine == machine:
+                yield Library(origin, runfile, elf, [runfile])
 
 
 def choose(libraries: Iterable[Library]) -> dict[str, Library]:

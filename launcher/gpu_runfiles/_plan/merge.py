@@ -24,9 +24,8 @@ def places(runfiles: Iterable[str]) -> dict[str, str]:
         wanted = [] if name.endswith((".py", ".pyc")) else [name]
         if folder == "lib":
             is_linked = "/" not in file and (file.endswith(".a") or names.unversioned(file))
-            wanted = [
-                f"lib64/{each}" for each in (file, names.unversioned(file)) if each and is_linked
-            ]
+            files = filter(None, (file, names.unversioned(file))) if is_linked else ()
+            wanted = [f"{lib}/{each}" for each in files for lib in ("lib", "lib64")]
         for place in wanted if part in taken else ():
             found.setdefault(place, runfile)
     return found

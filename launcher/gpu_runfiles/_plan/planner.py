@@ -14,7 +14,14 @@ from gpu_runfiles._formats.plan import Inventory, MissingWheels, Plan, RuntimeLi
 from gpu_runfiles._formats.table import Row
 from gpu_runfiles._plan import audience, compat, damage, exports, needs, wheels
 from gpu_runfiles._plan.inventory import take_inventory
-from gpu_runfiles._plan.libraries import Audience, Library, choose, find, reject_rival_copies
+from gpu_runfiles._plan.libraries import (
+    Audience,
+    Library,
+    choose,
+    find,
+    find_modules,
+    reject_rival_copies,
+)
 from gpu_runfiles._plan.origins import Origin, Rank
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._vendors import DRIVERS, VENDORS, driver_searches, is_driver
@@ -102,14 +109,20 @@ def make_plan(
     runfiles = sorted({*mentioned, *drivers, *(one.runfile for one in runtime + fallbacks)})
     contents = list(_content_rows(runfiles, origins, scan))
     pin = hashlib.sha256(repr(sorted(row[2:] for row in contents)).encode()).hexdigest()[:8]
+    if not under_bazel:
+        # There the whole table has to fit in a variable, so libraries with plain names go without.
+        listed = {row[2] for row in rows if row[0] in ("serve", "bundled")}
+        contents = [row for row in contents if row[1] in listed]
     rows += [*contents, ("pin", pin)]
+    vendors = [each for each in VENDORS if any(name in each.libraries for name in served)]
     plan: Plan = {
         "pin": pin,
         "libraries": runfiles,
-        "vendors": [
-            each.name for each in VENDORS if any(name in each.libraries for name in served)
-        ],
+        "vendors": [vendor.name for vendor in vendors],
         "exports": exports.plan_exports(origins, served),
+        "compilers": exports.plan_compilers(origins, served, allow_host),
+        "conda_packages": [name for vendor in vendors for name in vendor.conda_packages],
+        "plugin_variables": sorted({name for each in VENDORS for name in each.plugin_variables}),
         "caches": [name for vendor in VENDORS for name in vendor.caches],
         "cxx_runtime": _cxx_runtime(runtime, scopes),
         "fallbacks": [
@@ -120,8 +133,9 @@ def make_plan(
         "vendored_drivers": list(drivers),
         "compat_drivers": list(compat.find(drivers, scan)),
     }
+    modules = [module for origin in origins for module in find_modules(origin, scan, machine)]
     inventory = take_inventory(
-        origins, scan, libraries, served, skipped, damaged, allow_host, missing_wheels
+        origins, scan, libraries + modules, served, skipped, damaged, allow_host, missing_wheels
     )
     return Planned(
         plan, rows, inventory, needs.missing_gpu_libraries(libraries, served, allow_host)
@@ -218,8 +232,13 @@ def _private_rows(
 
 
 def _family_rows() -> Iterator[Row]:
-    families = [("gpu", vendor.libraries) for vendor in VENDORS]
-    for kind, family in families + [("driver", each.libraries) for each in DRIVERS.values()]:
+    families = [("machine", names.HOSTS_FIRST)]
+    families += [("driver", each.libraries) for each in DRIVERS.values()]
+    for vendor in VENDORS:
+        families += [("gpu", vendor.libraries)]
+        families += [("machine", vendor.host_plugins), ("machine", vendor.management)]
+        yield from (("tool-folder", pattern) for pattern in vendor.tool_paths)
+    for kind, family in families:
         yield from ((kind, stem) for stem in sorted(family.stems))
         yield from ((f"{kind}-pattern", pattern) for pattern in family.patterns)
 

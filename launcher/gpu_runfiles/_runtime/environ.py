@@ -3,7 +3,7 @@
 import os
 
 from gpu_runfiles._formats import table
-from gpu_runfiles._formats.variables import PYTHON, TARGET
+from gpu_runfiles._formats.variables import COMPILERS, PREFER_HOST, PYTHON, TARGET
 from gpu_runfiles._launch.cluster import MPI_AGENTS
 from gpu_runfiles._launch.exports import EXPORTED, TEST_VARIABLES
 
@@ -20,6 +20,6 @@ def environ() -> dict[str, str]:
     exported = [entry.partition(":")[0] for entry in os.environ.get(EXPORTED, "").split()]
     exported += os.environ.get(TEST_VARIABLES, "").split()
     own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", table.VARIABLE, EXPORTED]
-    own += MPI_AGENTS
+    own += [*MPI_AGENTS, PREFER_HOST, *((COMPILERS, "PATH") if COMPILERS in os.environ else ())]
     names = (*own, TARGET, PYTHON, TEST_VARIABLES, *exported)
     return {name: os.environ[name] for name in names if name in os.environ}

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import re
 import threading
 import weakref
 from array import array
@@ -87,14 +88,25 @@ class Kernel:
         """Launches it. An argument is a ctypes value, an array on the device, or a host buffer.
 
         A host buffer is copied to the device, and back if it is writable, so such a launch waits.
+        So does one whose device array is still being written on another stream.
         """
         if len(arguments) != self._arity:
             raise TypeError(f"{self._name} takes {self._arity} arguments, and got {len(arguments)}")
         sizes = [*_three("grid", grid), *_three("block", block)]
-        values = dict(enumerate(map(_by_value, arguments)))
+        on_device = {
+            at: interface
+            for at, each in enumerate(arguments)
+            if (interface := getattr(each, "__cuda_array_interface__", None))
+        }
+        values: dict[int, Any] = {
+            at: each if isinstance(each, _BY_VALUE) else None for at, each in enumerate(arguments)
+        }
+        values |= {at: _device_pointer(at, interface) for at, interface in on_device.items()}
         views = {at: _view(at, arguments[at]) for at, value in values.items() if value is None}
         copies, places = _copies(views)
         with self._device.staged([], copies) as pointers:
+            for writer in {each.get("stream") for each in on_device.values()} - {None, stream}:
+                self._device.wait_for(writer)
             for at, (copy, offset) in places.items():
                 values[at] = ctypes.c_void_p(pointers[copy] + offset)
             parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values.values()))
@@ -142,11 +154,20 @@ def _three(what: str, size: int | Sequence[int]) -> list[int]:
     return sizes + [1] * (3 - len(sizes))
 
 
-def _by_value(argument: object) -> Any:
-    if isinstance(argument, _BY_VALUE):
-        return argument
-    interface = getattr(argument, "__cuda_array_interface__", None)
-    return ctypes.c_void_p(interface["data"][0]) if interface else None
+def _device_pointer(position: int, interface: Mapping[str, Any]) -> ctypes.c_void_p:
+    """A kernel gets only the address, and would read any other layout as if it were C's."""
+    shape, is_contiguous = interface["shape"], True
+    if interface.get("strides") and all(shape):
+        step = int(re.findall(r"\d+", interface["typestr"])[0])
+        for size, stride in reversed(list(zip(shape, interface["strides"], strict=True))):
+            is_contiguous &= size == 1 or stride == step
+            step *= size
+    if not is_contiguous or interface.get("mask") is not None:
+        raise TypeError(
+            f"argument {position} is a transposed, sliced or masked device array. Give a contiguous"
+            " copy, or its address as a ctypes.c_void_p if the kernel knows its layout."
+        )
+    return ctypes.c_void_p(interface["data"][0])
 
 
 def _view(position: int, argument: Any) -> memoryview:

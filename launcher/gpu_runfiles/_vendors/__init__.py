@@ -40,6 +40,10 @@ def belongs_to_host(name: str) -> bool:
     return is_driver(name) or any(name in vendor.host_plugins for vendor in VENDORS)
 
 
+def is_management(name: str) -> bool:
+    return any(name in vendor.management for vendor in VENDORS)
+
+
 def library_called(short_name: str) -> str | None:
     """Returns "libnvJitLink.so" for "nvjitlink", and the driver's soname for "cuda"."""
     wanted = short_name.lower()

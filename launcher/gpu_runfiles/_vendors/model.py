@@ -49,6 +49,9 @@ class Compiler:
     defines: tuple[str, ...]
     #: The executables that `@SDK//tools` offers.
     tools: tuple[str, ...]
+    #: Those that a launched program finds on PATH, and never takes from the host. Each has a folder
+    #: in gpu_runfiles/compilers.
+    on_path: tuple[str, ...]
     #: What brings the compiler and its headers, for each type of archive. "" is for any other.
     packages: Mapping[str, str]
     #: How the names start of packages that only a build needs, though a library's depend on them.
@@ -188,6 +191,10 @@ class Vendor:
     optional_libraries: Family
     #: Plugins that have to match the machine's network.
     host_plugins: Family
+    #: For each variable that can name such a plugin, the stem of the one that is loaded otherwise.
+    plugin_variables: Mapping[str, str]
+    #: The stem of the library that loads them.
+    plugin_user: str
     #: Matches the names of the system packages that have to match the machine's kernel.
     host_packages: str
     #: Files that mark an SDK's root, as `Export.pattern`s, best first. Any library is the last.
@@ -205,6 +212,14 @@ class Vendor:
     wsl_packages: str = ""
     #: The libraries whose soname's first number is the SDK's major version.
     numbered_like_the_sdk: Family = field(default_factory=Family)
+    #: Those of `libraries` that manage, profile or debug. Unless pinned, they are the host's.
+    management: Family = field(default_factory=Family)
+    #: Patterns for the paths of its profilers' and debuggers' own files, under any folder.
+    tool_paths: tuple[str, ...] = ()
+    #: How the names start of packages that make a conda environment a rival of the SDK.
+    conda_packages: tuple[str, ...] = ()
+    #: For each project that is a source package which chooses wheels, what to lock in its place.
+    source_packages: Mapping[str, str] = field(default_factory=dict)
 
 
 def removed(variables: str) -> tuple[Export, ...]:

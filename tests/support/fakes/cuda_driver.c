@@ -9,7 +9,7 @@
 
 static __thread int depth;
 struct CUctx_st { CUdevice device; };
-struct CUfunc_st { CUfunc_cache cache; };
+struct CUfunc_st { CUfunc_cache cache; unsigned most_shared; };
 struct CUmod_st { struct CUfunc_st saxpy; };
 static struct CUctx_st contexts[] = {{0}, {1}};
 
@@ -50,7 +50,7 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 }
 
 CUresult cuCtxSynchronize(void) { IN_CONTEXT(""); return 0; }
-CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT(""); return 0; }
+CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT("%zu", (size_t)stream); return 0; }
 CUresult cuMemFree(CUdeviceptr pointer) { IN_CONTEXT(""); return release(ACROSS(pointer)); }
 
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size) {
@@ -85,12 +85,20 @@ CUresult cuModuleUnload(CUmodule module) { IN_CONTEXT(""); return release(module
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
   IN_CONTEXT("%s", name);
   *function = &module->saxpy;
+  module->saxpy.most_shared = 0;
   return strcmp(name, "saxpy") ? CUDA_ERROR_NOT_FOUND : 0;
 }
 
 CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache cache) {
   IN_CONTEXT("%d", cache);
   function->cache = cache;
+  return 0;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  IN_CONTEXT("%d", value);
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_ERROR_INVALID_VALUE;
+  function->most_shared = value;
   return 0;
 }
 
@@ -102,6 +110,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
       [CU_FUNC_CACHE_PREFER_L1] = "l1", [CU_FUNC_CACHE_PREFER_EQUAL] = "equal"};
   IN_CONTEXT("%u,%u,%u %u,%u,%u %u %p %s", gx, gy, gz, bx, by, bz, shared, stream,
              caches[function->cache]);
+  if (shared > 48 << 10 && shared > function->most_shared) return CUDA_ERROR_INVALID_VALUE;
   float a = *(float *)parameters[0] + WRONG;
   float *x = ACROSS(*(void **)parameters[1]), *y = ACROSS(*(void **)parameters[2]);
   for (int i = 0; i < *(int *)parameters[3] && i < gx * bx; i++) y[i] += a * x[i];

@@ -149,6 +149,10 @@ hipError_t hipFuncSetCacheConfig(const void* function, hipFuncCache_t config) {
   REQUIRE(handles.count(function));
   return kOk;
 }
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+  ENTER((size_t)stream);
+  return kOk;
+}
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz,
                                  unsigned bx, unsigned by, unsigned bz, unsigned shared,
                                  hipStream_t stream, void** parameters, void** extra) {

@@ -5,7 +5,17 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 
-from gpu_runfiles._commands.doctor import calls, copies, exports, loading, machine, needs, text
+from gpu_runfiles._commands.doctor import (
+    calls,
+    copies,
+    exports,
+    loading,
+    machine,
+    needs,
+    plugins,
+    text,
+    wheels,
+)
 from gpu_runfiles._commands.doctor.program import Program
 from gpu_runfiles._commands.doctor.report import (
     SEVERITIES,
@@ -43,10 +53,12 @@ def _examine(program: Program) -> Report:
     driver, devices, about_machine = machine.examine(program, launched or program.environment)
     findings += [
         *filter(None, [glibc]),
+        *wheels.findings(program, launched),
         *needed.findings,
         *loading.findings(program, outcomes, needed.unmet, glibc_is_too_old=glibc is not None),
         *copies.findings(program),
         *(calls.findings(program.resolved.loader, launched) if launched else []),
+        *(plugins.findings(program, launched) if launched else []),
         *about_machine,
     ]
     return Report(

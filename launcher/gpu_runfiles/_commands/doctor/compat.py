@@ -64,5 +64,5 @@ def of_driver(pinned: CompatDriver, listing: devices.Listing) -> Iterator[Findin
             "warning",
             "compat-incomplete",
             f"{title} lacks {', '.join(lacking)}, so compiling at run time may fail.",
-            "Pin NVIDIA's own package: cuda_compat from redist, or cuda-compat from apt.",
+            "Pin NVIDIA's own package, cuda-compat-MAJOR-MINOR from its apt repository.",
         )

@@ -13,7 +13,8 @@ from gpu_runfiles._host.compat import VARIABLE
 
 
 def findings(program: Program) -> Iterator[Finding]:
-    for check in (_private, _two_majors, _losers, _on_host, _skipped, _vendored_drivers):
+    checks = _overwritten, _private, _two_majors, _losers, _on_host, _skipped, _vendored_drivers
+    for check in checks:
         yield from check(program)
 
 
@@ -23,10 +24,23 @@ def _source(library: KnownLibrary) -> str:
     )
 
 
+def _overwritten(program: Program) -> Iterator[Finding]:
+    for each in program.inventory["overwritten"]:
+        whose = f"that of {each['found']}" if each["found"] else "none of theirs"
+        yield Finding(
+            "warning",
+            "overwritten-file",
+            f"{' and '.join(each['wheels'])} each installed {each['path']}. By its hash, the file"
+            f" is {whose}.",
+            "Uninstall them, and install again only the one that the program needs.",
+        )
+
+
 def _private(program: Program) -> Iterator[Finding]:
     for library in program.libraries:
         pinned = program.by_name.get(library["soname"])
-        if pinned and not library["is_gpu"] and library["kind"] != "sdk":
+        is_renamed = os.path.basename(library["runfile"]) != library["soname"]
+        if pinned and is_renamed and not library["is_gpu"] and library["kind"] != "sdk":
             yield Finding(
                 "warning",
                 "private-copy",

@@ -1,12 +1,13 @@
 """Loads each served GPU library as the program would."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from gpu_runfiles import _vendors
 from gpu_runfiles._commands.doctor.program import Program
-from gpu_runfiles._commands.doctor.report import Finding
+from gpu_runfiles._commands.doctor.report import Finding, Severity
+from gpu_runfiles._formats.plan import KnownLibrary
 from gpu_runfiles._host import child
 from gpu_runfiles._launch.site.sitecustomize import REFUSED
 
@@ -19,14 +20,21 @@ _NOT_FOUND = re.compile(rf"(?:{REFUSED})?([^:/]+): .*cannot open shared object f
 def load_all(program: Program, launched: Mapping[str, str]) -> dict[str, child.Outcome]:
     """Returns the outcome for each runfile."""
 
-    def load(name: str) -> child.Outcome:
-        outcome = child.ask("ctypes.CDLL(sys.argv[1])", name, launched)
+    names = [library["served_as"][0] for library in program.served]
+    outcomes = load_each(names, launched)
+    return {one["runfile"]: each for one, each in zip(program.served, outcomes, strict=True)}
+
+
+def load_each(
+    arguments: Iterable[str], launched: Mapping[str, str], code: str = "ctypes.CDLL(sys.argv[1])"
+) -> list[child.Outcome]:
+    def load(argument: str) -> child.Outcome:
+        outcome = child.ask(code, argument, launched)
         needs_driver = _vendors.is_driver(_not_found(outcome))
         return outcome._replace(status="needs-driver") if needs_driver else outcome
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        outcomes = pool.map(load, [library["served_as"][0] for library in program.served])
-        return {one["runfile"]: each for one, each in zip(program.served, outcomes, strict=True)}
+        return list(pool.map(load, arguments))
 
 
 def findings(
@@ -43,15 +51,20 @@ def findings(
             continue
         if _not_found(outcome) in unmet or (glibc_is_too_old and "GLIBC_" in outcome.problem):
             continue
-        yield Finding(
-            "error" if library["kind"] == "sdk" and library["is_required"] else "warning",
-            f"load-{outcome.status}",
-            f"{library['soname']} of {library['origin']} does not load: {outcome.problem}",
-            "If its disk is slow, run doctor again, now that the file is cached."
-            if outcome.status == "hung"
-            else "Pin it and what it needs from one release. GPU_RUNFILES_TRACE=1 shows which"
-            " copies a program gets.",
-        )
+        is_error = library["kind"] == "sdk" and library["is_required"]
+        yield failure(library, outcome, "error" if is_error else "warning")
+
+
+def failure(library: KnownLibrary, outcome: child.Outcome, severity: Severity) -> Finding:
+    return Finding(
+        severity,
+        f"load-{outcome.status}",
+        f"{library['soname']} of {library['origin']} does not load: {outcome.problem}",
+        "If its disk is slow, run doctor again, now that the file is cached."
+        if outcome.status == "hung"
+        else "Pin it and what it needs from one release. GPU_RUNFILES_TRACE=1 shows which"
+        " copies a program gets.",
+    )
 
 
 def _not_found(outcome: child.Outcome) -> str:

@@ -23,36 +23,27 @@ class Needs(NamedTuple):
 
 def examine(program: Program, loaded: Collection[str]) -> Needs:
     """`loaded` has the runfiles that are known to load."""
-    in_sdks = _chains(
+    in_sdks = chains_from(
         program, [one for one in program.served if one["kind"] == "sdk" and one["is_required"]]
     )
-    of_gpu = _chains(program, program.served)
-    everything = _chains(
-        program, [one for one in program.libraries if one["served_as"] or not one["is_gpu"]]
-    )
-    works = _chains(program, [one for one in program.served if one["runfile"] in loaded])
+    of_gpu = chains_from(program, program.served)
+    others = [one for one in program.libraries if not one["is_gpu"] and one["kind"] != "bundled"]
+    everything = chains_from(program, program.served + others)
+    works = chains_from(program, [one for one in program.served if one["runfile"] in loaded])
     needs = Needs([], set())
     from_host: dict[str, str] = {}
-    broken = set()
     for runfile, chain in (everything | in_sdks).items():
-        lacking = []
+        missing = []
         for name in _not_vendored(program, chain[-1]):
             # A RUNPATH can lead to a host's folder that ld.so's own search doesn't have.
             if _is_refused(program, name) or not (runfile in works or _on_host(program, name)):
-                lacking.append(name)
+                missing.append(name)
             elif runfile in of_gpu and name not in CXX_RUNTIME:
                 from_host.setdefault(name, chain[-1]["soname"])
-        needs.unmet.update(lacking)
-        if any(_is_refused(program, name) for name in lacking):
-            broken.add(chain[0]["origin"].lower())
-        needs.findings.extend(_unmet(program, chain, lacking, is_error=runfile in in_sdks))
-    for each in program.inventory["missing_wheels"]:
-        # What a wheel both requires and links is no optional library.
-        severity: Severity = (
-            "error" if each["has_nothing"] or each["origin"] in broken else "warning"
-        )
-        needs.findings.insert(
-            0, Finding(severity, "missing-wheel", each["message"], each["remedy"])
+        needs.unmet.update(missing)
+        severity: Severity = "warning" if chain[0]["is_required"] else "note"
+        needs.findings.extend(
+            unmet(program, chain, missing, "error" if runfile in in_sdks else severity)
         )
     if from_host:
         listed = ", ".join(f"{name} (for {user})" for name, user in sorted(from_host.items()))
@@ -70,7 +61,7 @@ def examine(program: Program, loaded: Collection[str]) -> Needs:
 def old_glibc(program: Program) -> Finding | None:
     reached = [
         chain[-1]
-        for chain in _chains(
+        for chain in chains_from(
             program, [one for one in program.served if one["is_required"]]
         ).values()
     ]
@@ -88,7 +79,7 @@ def old_glibc(program: Program) -> Finding | None:
     )
 
 
-def _chains(program: Program, starts: Sequence[KnownLibrary]) -> dict[str, Chain]:
+def chains_from(program: Program, starts: Sequence[KnownLibrary]) -> dict[str, Chain]:
     """Returns a shortest chain to each runfile that `starts` lead to."""
     needed = {name for library in starts for name in library["needed"]}
     tops = [library for library in starts if needed.isdisjoint(library["names"])]
@@ -117,21 +108,30 @@ def _not_vendored(program: Program, library: KnownLibrary) -> list[str]:
 
 def _is_refused(program: Program, name: str) -> bool:
     allowed = names.is_allowed(name, program.inventory["allow_host"])
-    return _vendors.vendor_of(name) is not None and not allowed
+    return _vendors.vendor_of(name) is not None and not (allowed or _vendors.is_management(name))
 
 
 def _on_host(program: Program, name: str) -> bool:
     return any(ld_so.copies(name, program.environment))
 
 
-def _unmet(
-    program: Program, chain: Chain, names: Sequence[str], *, is_error: bool
+def lacking(program: Program, library: KnownLibrary) -> list[str]:
+    """Returns the names that it needs, and that neither the program nor the host can give it."""
+    return [
+        name
+        for name in _not_vendored(program, library)
+        if _is_refused(program, name) or not _on_host(program, name)
+    ]
+
+
+def unmet(
+    program: Program, chain: Chain, names: Sequence[str], severity: Severity
 ) -> Iterator[Finding]:
     refused = [name for name in names if _is_refused(program, name)]
     absent = [name for name in names if name not in refused]
     path = " -> ".join(library["soname"] for library in chain)
     source = "gpu.yaml and sdks" if chain[0]["kind"] == "sdk" else "the program's pip dependencies"
-    condition = "" if is_error else f" This matters only if the program uses {chain[0]['soname']}."
+    condition = f" This matters only if the program uses {chain[0]['soname']}."
     for group, fact, remedy in (
         (
             refused,
@@ -146,8 +146,8 @@ def _unmet(
     ):
         if group:
             yield Finding(
-                "error" if is_error else "warning",
+                severity,
                 "unmet-dependency",
                 f"{chain[0]['origin']}: {path} -> {', '.join(group)}: {fact}.",
-                remedy + condition,
+                remedy + condition * (severity != "error"),
             )

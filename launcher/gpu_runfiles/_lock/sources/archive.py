@@ -1,11 +1,8 @@
 """The `archive` source: one tarball or zip."""
 
-import hashlib
 import re
-from collections.abc import Iterator
 from urllib.parse import unquote
 
-from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock import files, web
 from gpu_runfiles._lock.model import Request
@@ -23,9 +20,7 @@ def resolve(request: Request) -> list[Archive]:
     if not sha256:
         say(f"  Downloading {file_name} for its hash. `sha256` in gpu.yaml would save this.")
         address = source.url if source.url and not source.mirror else source.address_of(path)
-        sha256 = web.stream(address, _sha256)
-        if sha256 == hashlib.sha256().hexdigest():
-            raise UserError(f"{address} is empty. Check the address.")
+        sha256 = web.sha256(address)
     in_name = re.search(r"\d+(?:\.\d+)+[a-z0-9]*", stem)
     return [
         Archive(
@@ -38,10 +33,3 @@ def resolve(request: Request) -> list[Archive]:
             url=source.url,
         )
     ]
-
-
-def _sha256(chunks: Iterator[bytes]) -> str:
-    digest = hashlib.sha256()
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.hexdigest()

@@ -1,29 +1,28 @@
-"""The `pypi` source. pip resolves it, so pip's own settings apply."""
+"""The `pypi` source. pip resolves it, with its own settings for indexes."""
 
+import dataclasses
 import json
-import os
 import posixpath
 import re
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import pip
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive
 from gpu_runfiles._lock import web
+from gpu_runfiles._lock.addresses import without_credentials
 from gpu_runfiles._lock.document import suggest
 from gpu_runfiles._lock.model import Request, Source, select
+from gpu_runfiles._lock.progress import say
+from gpu_runfiles._lock.sources import pip_client
+from gpu_runfiles._vendors import VENDORS
 
-# The lock must not depend on the Python that writes it. SDK wheels are for any Python.
-_ASSUMED_PYTHON = "3.12"
 # A vendor's index is far smaller. A copy of a public one isn't worth the wait.
 _MAX_LISTING_BYTES = web.MIB
 
@@ -31,10 +30,32 @@ _MAX_LISTING_BYTES = web.MIB
 def resolve(request: Request) -> list[Archive]:
     (source,) = request.sources
     wanted = [_requirement_name(package) for package in source.packages]
-    archives = [_archive(entry, source) for entry in _pip_report(request)]
-    return select(
-        archives, wanted, {canonicalize_name(name) for name in source.exclude}, request.gfx
-    )
+    settings = pip_client.users_settings(request.platform)
+    if index := source.mirror or source.url:
+        elsewhere = ("extra-index-url", "find-links", "no-index")
+        settings = {name: value for name, value in settings.items() if name not in elsewhere}
+        settings["index-url"] = index
+    entries = _pip_report(request, settings)
+    archives = [_archive(entry, source) for entry in entries]
+    excluded = {canonicalize_name(name) for name in source.exclude}
+    addresses = {
+        archive.name: entry["download_info"]["url"]
+        for archive, entry in zip(archives, entries, strict=True)
+    }
+    return [
+        each if each.sha256 else _hashed(each, addresses[each.name], settings)
+        for each in select(archives, wanted, excluded, request.gfx)
+    ]
+
+
+def _hashed(archive: Archive, address: str, settings: Mapping[str, str]) -> Archive:
+    say(f"  Downloading {archive.path} for its hash, which the index doesn't give.")
+    parts = urlsplit(address)
+    for index in f"{settings.get('index-url', '')} {settings.get('extra-index-url', '')}".split():
+        # pip's report has no login.
+        if urlsplit(without_credentials(index))[:2] == parts[:2]:
+            address = parts._replace(netloc=urlsplit(index).netloc).geturl()
+    return dataclasses.replace(archive, sha256=web.sha256(address))
 
 
 def _requirement_name(package: str) -> str:
@@ -49,35 +70,18 @@ def _requirement_name(package: str) -> str:
     return canonicalize_name(requirement.name)
 
 
-def _pip_report(request: Request) -> list[dict[str, Any]]:
+def _pip_report(request: Request, settings: Mapping[str, str]) -> list[dict[str, Any]]:
     (source,), platform = request.sources, request.platform
-    series = ["manylinux1", "manylinux2010", "manylinux2014"]
-    series += [*(f"manylinux_2_{minor}" for minor in range(5, 43)), "linux"]
+    index = source.mirror or source.url
     with tempfile.TemporaryDirectory() as scratch:
-        environment = dict(os.environ)
-        if index := source.mirror or source.url:
-            # pip ignores an empty setting, so its other places are replaced, not cleared.
-            environment |= {
-                "PIP_INDEX_URL": index,
-                "PIP_EXTRA_INDEX_URL": index,
-                "PIP_FIND_LINKS": scratch,
-                "PIP_NO_INDEX": "false",
-            }
-        # A folder and not `-m pip`, since under Bazel the interpreter may not know where it is.
-        command = [sys.executable, os.path.dirname(pip.__file__), "install", "--dry-run", "--quiet"]
-        command += ["--report=-", "--ignore-installed", "--no-input", "--only-binary=:all:"]
-        command += ["--disable-pip-version-check", "--retries=2", "--timeout=60", "--no-user"]
-        command += [f"--target={scratch}", f"--python-version={_ASSUMED_PYTHON}"]
-        command += [f"--platform={name}_{platform.machine}" for name in series]
         constraints = Path(scratch, "constraints.txt")
         held = [f"{pin.name}==={pin.version}" for pin in request.held]
         # pip would take other text in this file for options.
         constraints.write_text("\n".join(filter(_requirement_name, held)))
-        command += [f"--constraint={constraints}"]
-        result = subprocess.run(
-            [*command, "--", *source.packages], env=environment, capture_output=True, text=True
-        )
+        options = [f"--target={scratch}", f"--constraint={constraints}"]
+        result = pip_client.resolve(platform, settings, [*options, "--", *source.packages])
     if result.returncode:
+        _reject_source_packages(result.stderr)
         said = [line for line in result.stderr.splitlines() if "neither a file nor" not in line]
         unknown = index and "(from versions: none)" in result.stderr
         hints = _nearest_names(index, map(_requirement_name, source.packages)) if unknown else ""
@@ -87,16 +91,28 @@ def _pip_report(request: Request) -> list[dict[str, Any]]:
             + hints
             + "\nCheck the names and versions in `packages`, and that the index can be reached."
         )
-    entries: list[dict[str, Any]] = json.loads(result.stdout)["install"]
+    report = json.loads(result.stdout)
+    if report["environment"] != pip_client.markers(platform):
+        raise UserError(
+            f"pip {report['pip_version']} can't be made to resolve for {platform.name}. Lock with"
+            " `bazel run @gpu_runfiles//:cli`, which brings a pip that can."
+        )
+    entries: list[dict[str, Any]] = report["install"]
     return entries
+
+
+def _reject_source_packages(said: str) -> None:
+    for name, wheels in (each for vendor in VENDORS for each in vendor.source_packages.items()):
+        if re.search(rf"No matching distribution found for {name}(?![\w.-])", said):
+            raise UserError(
+                f"{name} is a source package, which chooses wheels for the machine that installs"
+                f" it. List those wheels in its place: {wheels}."
+            )
 
 
 def _archive(entry: dict[str, Any], source: Source) -> Archive:
     metadata, download = entry["metadata"], entry["download_info"]
     file_name = unquote(posixpath.basename(urlsplit(download["url"]).path))
-    sha256 = download["archive_info"].get("hashes", {}).get("sha256")
-    if not sha256:
-        raise UserError(f"the index gives no SHA-256 for {file_name}. Use one that does.")
     licence = metadata.get("license_expression") or metadata.get("license") or ""
     return Archive(
         name=canonicalize_name(metadata["name"]),
@@ -104,7 +120,7 @@ def _archive(entry: dict[str, Any], source: Source) -> Archive:
         source=source.name,
         type="whl",
         path=file_name,
-        sha256=sha256,
+        sha256=download["archive_info"].get("hashes", {}).get("sha256", ""),
         # An index lays its files out as it likes, so a mirror tells nothing of the real address.
         url="" if source.mirror else download["url"].partition("#")[0],
         # Some wheels put the whole text there.

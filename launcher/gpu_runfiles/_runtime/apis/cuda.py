@@ -25,6 +25,7 @@ API = Api(
         CUresult cuModuleLoadData(CUmodule*, const void*);
         CUresult cuModuleUnload(CUmodule);
         CUresult cuModuleGetFunction(CUfunction*, CUmodule, const char*);
+        CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int);
         CUresult cuFuncSetCacheConfig(CUfunction, CUfunc_cache);
         CUresult cuLaunchKernel(CUfunction, unsigned int, unsigned int, unsigned int,
             unsigned int, unsigned int, unsigned int, unsigned int, CUstream, void**, void**);
@@ -33,6 +34,7 @@ API = Api(
         "CUresult": ctypes.c_int,
         "CUdevice": ctypes.c_int,
         "CUdevice_attribute": ctypes.c_int,
+        "CUfunction_attribute": ctypes.c_int,
         "CUfunc_cache": ctypes.c_int,
         "CUcontext": ctypes.c_void_p,
         "CUfunction": ctypes.c_void_p,
@@ -85,6 +87,7 @@ API = Api(
     constants={
         "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": 75,
         "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": 76,
+        "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES": 8,
         "CU_FUNC_CACHE_PREFER_NONE": 0,
         "CU_FUNC_CACHE_PREFER_SHARED": 1,
         "CU_FUNC_CACHE_PREFER_L1": 2,

@@ -12,6 +12,7 @@ API = Api(
         hipError_t hipGetDevice(int*);
         hipError_t hipSetDevice(int);
         hipError_t hipDeviceSynchronize();
+        hipError_t hipStreamSynchronize(hipStream_t);
         hipError_t hipMalloc(void**, size_t);
         hipError_t hipFree(void*);
         hipError_t hipMemcpy(void*, const void*, size_t, hipMemcpyKind);

@@ -51,6 +51,10 @@ class Device(abc.ABC):
     def synchronize(self) -> None: ...
 
     @abc.abstractmethod
+    def wait_for(self, stream: int) -> None:
+        """Takes a stream as __cuda_array_interface__ names it: 1 and 2 are the default ones."""
+
+    @abc.abstractmethod
     def load_module(self, image: bytes) -> int: ...
 
     @abc.abstractmethod

@@ -87,6 +87,9 @@ class Gpu(Device):
     def synchronize(self) -> None:
         _driver.cuCtxSynchronize()
 
+    def wait_for(self, stream: int) -> None:
+        _driver.cuStreamSynchronize(stream)
+
     def load_module(self, image: bytes) -> int:
         # PTX has to end in a NUL, and the storage of a bytes object always does.
         return output_of(_driver.cuModuleLoadData, ctypes.c_void_p, image)
@@ -103,4 +106,7 @@ class Gpu(Device):
     def launch(
         self, function: int, sizes: Sequence[int], shared_bytes: int, stream: int, parameters: Any
     ) -> None:
+        if shared_bytes:  # Unless it is asked, a function has 48 KB, with its static memory.
+            limit = _driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            _driver.cuFuncSetAttribute(function, limit, shared_bytes)
         _driver.cuLaunchKernel(function, *sizes, shared_bytes, stream, parameters, None)

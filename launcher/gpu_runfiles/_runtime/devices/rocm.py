@@ -65,6 +65,10 @@ class Gpu(Device):
     def synchronize(self) -> None:
         _hip.hipDeviceSynchronize()
 
+    def wait_for(self, stream: int) -> None:
+        # Older releases know the first default stream only as 0.
+        _hip.hipStreamSynchronize(0 if stream == 1 else stream)
+
     def load_module(self, image: bytes) -> int:
         return output_of(_hip.hipModuleLoadData, ctypes.c_void_p, image)
 

@@ -60,6 +60,21 @@ CUDA = Vendor(
     # Not CUPTI: Triton bundles one for each major version, whichever the program uses.
     numbered_like_the_sdk=Family("libcublas libcublasLt libcudart libnvJitLink libnvrtc"),
     host_plugins=Family("libnccl-*"),
+    plugin_variables={
+        f"NCCL_{kind.upper()}_PLUGIN": f"libnccl-{kind}"
+        for kind in ("env", "gin", "net", "profiler", "tuner")
+    },
+    plugin_user="libnccl",
+    tool_paths=(
+        # Nsight Compute
+        *("*/target/linux-desktop-*/*", "*/host/linux-desktop-*/*", "*/target/linux-v4l*/*"),
+        # Nsight Systems
+        *("*/target-linux-x64/*", "*/host-linux-x64/*"),
+        *("*/target-linux-sbsa*/*", "*/host-linux-armv8/*"),
+        "*/compute-sanitizer/*",
+    ),
+    # From CUDA 12 on, every package of the toolkit depends on the first.
+    conda_packages=("cuda-version-", "cuda-cudart-", "cuda-nvcc-", "cudatoolkit-"),
     host_packages=r"cuda-drivers.*|libcuda1(-.+)?|libcuda\.so.*|libcuda-[\d.-]+|libnvcuvid1"
     r"|libnvidia-(?!ml-dev).+"
     r"|nvidia-(alternative|dkms|driver|firmware|kernel|modprobe|open(?!cl|jdk)|support|utils).*",
@@ -70,8 +85,9 @@ CUDA = Vendor(
         Export("CUDA_PATH"),
         Export("CUDA_ROOT", _COMPILER_FILES),
         Export("XLA_FLAGS", _COMPILER_FILES, flag="--xla_gpu_cuda_data_dir"),
-        # CMake would take the first on PATH.
+        # CMake keeps this path in its cache, where the one on PATH would work only when launched.
         Export("CUDACXX", r"(?P<value>bin/nvcc)"),
+        *removed("CUDAToolkit_ROOT CUDA_BIN_PATH CUDA_NVCC_EXECUTABLE CUDA_TOOLKIT_ROOT_DIR"),
         # Triton brings the tools that it was tested with, and CUDA 13's can't compile for sm_70.
         *removed("""
             TRITON_CUDACRT_PATH TRITON_CUDART_PATH TRITON_CUOBJDUMP_PATH TRITON_CUPTI_INCLUDE_PATH

@@ -8,6 +8,7 @@ COMPILER = Compiler(
     runtime="cudart",
     defines=(),
     tools=("cu++filt", "cuobjdump", "fatbinary", "nvcc", "nvdisasm", "nvlink", "nvprune", "ptxas"),
+    on_path=("fatbinary", "nvcc", "nvlink", "ptxas", "tileiras"),
     packages={
         "whl": "nvidia-cuda-nvcc, nvidia-nvvm and nvidia-cuda-crt at one version, and"
         " nvidia-cuda-runtime and nvidia-cuda-cccl (CUDA 12's wheels have no nvcc, so take"

@@ -64,6 +64,18 @@ ROCM = Vendor(
     caches=("AMD_COMGR_CACHE_DIR", "MIOPEN_CUSTOM_CACHE_DIR", "MIOPEN_USER_DB_PATH"),
     jax_platform="rocm",
     host_plugins=Family("librccl-*"),
+    plugin_variables={
+        f"NCCL_{kind.upper()}_PLUGIN": f"librccl-{kind}" for kind in ("net", "profiler", "tuner")
+    },
+    plugin_user="librccl",
+    management=Family("""
+        libamd_smi librocm-dbgapi librocm-debug-agent librocm_smi64 librocprofiler-sdk
+        librocprofiler-sdk-*
+    """),
+    source_packages={
+        "rocm": "rocm-sdk-core, and for its extras rocm-sdk-devel, rocm-sdk-libraries and"
+        " rocm-sdk-device-GFX (rocm-sdk-libraries-FAMILY in older releases)"
+    },
     host_packages=r"amdgpu-(core|dkms.*)|rock-dkms.*",
     wsl_packages=r".*rocr4wsl.*",
     root_marks=(_LAYOUT.root_mark("libamdhip64"),),
@@ -96,10 +108,10 @@ ROCM = Vendor(
         Export("TRITON_LIBHIP_PATH", r"(?P<value>libamdhip64\.so)", reader="libamdhip64"),
         # Without these, compilers take what is under ROCM_PATH, and libraries what is beside them.
         *removed("""
-            DEVICE_LIB_PATH HIPSPARSELT_TENSILE_LIBPATH HIP_CLANG_PATH HIP_LIB_PATH HIP_ROCCLR_HOME
-            HSA_PATH LLVM_PATH ROCFFT_RTC_PROCESS_HELPER ROCFFT_RTC_SYS_CACHE_PATH ROCM_KPACK_PATH
-            ROCM_KPACK_PATH_PREFIX ROCSPARSELT_TENSILE_LIBPATH TRITON_ROCPROFILER_SDK_INCLUDE_PATH
-            TRITON_ROCPROFILER_SDK_LIB_PATH
+            DEVICE_LIB_PATH HIPCXX HIPSPARSELT_TENSILE_LIBPATH HIP_CLANG_PATH HIP_LIB_PATH
+            HIP_ROCCLR_HOME HSA_PATH LLVM_PATH ROCFFT_RTC_PROCESS_HELPER ROCFFT_RTC_SYS_CACHE_PATH
+            ROCM_KPACK_PATH ROCM_KPACK_PATH_PREFIX ROCSPARSELT_TENSILE_LIBPATH
+            TRITON_ROCPROFILER_SDK_INCLUDE_PATH TRITON_ROCPROFILER_SDK_LIB_PATH
         """),
     ),
     layout=_LAYOUT,

@@ -7,6 +7,7 @@ COMPILER = Compiler(
     # HIP's headers serve NVIDIA's platform too, and want to be told which.
     defines=("__HIP_PLATFORM_AMD__",),
     tools=("clang", "clang++", "clang-offload-bundler", "ld.lld", "llvm-objdump", "llvm-readelf"),
+    on_path=("amdclang", "amdclang++", "hipcc", "hipconfig"),
     packages={
         "whl": "rocm-sdk-core",
         "conda": "clang, lld and rocm-device-libs, and HIP's headers from an apt source, since"

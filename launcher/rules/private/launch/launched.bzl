@@ -15,6 +15,7 @@ def launch_attributes(needed = lambda label: label):
     return {
         "allow_host": attr.string_list(),
         "sdks": attr.label_list(aspects = [packages_aspect]),
+        "_compilers": attr.label(default = needed(Label("//launcher:compilers"))),
         "_launcher": attr.label(default = needed(Label(":launcher.zip")), allow_single_file = True),
         "_loader": attr.label(default = needed(Label("//launcher:loader")), allow_single_file = True, aspects = [packages_aspect]),
         "_site": attr.label(default = needed(Label(":site.zip")), allow_single_file = True),
@@ -84,7 +85,7 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = [], interpret
         },
     )
     own_runfiles = ctx.runfiles(
-        [program, stub, ctx.file._launcher, ctx.file._loader, ctx.file._site] + planned + ([python.interpreter] if python.interpreter else []),
+        [program, stub, ctx.file._launcher, ctx.file._loader, ctx.file._site] + ctx.files._compilers + planned + ([python.interpreter] if python.interpreter else []),
         transitive_files = depset(transitive = [each.scanned for each in named] + [python.files or depset()]),
     )
     return [

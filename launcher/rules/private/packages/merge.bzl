@@ -15,13 +15,14 @@ visibility("//...")
 _PARENT = "/site-packages/%s/" % MERGED_ROOT.parent
 
 def _places_of(name):
-    """The loader serves libraries where they are. Linkers look for them in lib64, with no version."""
+    """The loader serves libraries where they are. Linkers look for them in lib or lib64, with no version."""
     folder, _, file = name.partition("/")
     if folder != "lib":
         return [name] if name and not name.endswith((".py", ".pyc")) else []
     if "/" in file or not (file.endswith(".a") or is_shared_library(file)):
         return []
-    return ["lib64/" + file] + (["lib64/" + file.partition(".so.")[0] + ".so"] if ".so." in file else [])
+    files = [file] + ([file.partition(".so.")[0] + ".so"] if ".so." in file else [])
+    return [lib + each for each in files for lib in ("lib/", "lib64/")]
 
 def places(runfiles):
     """Lays the root out. gpu_runfiles/_plan/merge.py is tested on the same cases.

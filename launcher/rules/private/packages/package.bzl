@@ -85,7 +85,7 @@ def _is_library(file):
 
 def _is_scanned(file, path):
     """A wheel's data is listed for the exports. Its code says nothing, nor do a framework's headers."""
-    if not path or is_shared_library(file.basename):
+    if not path or file.basename.startswith("lib") and is_shared_library(file.basename):
         return _is_library(file)
     return file.extension not in ("py", "pyc", "pyi") and (file.extension not in ("cuh", "h", "hpp") or is_in_vendor_folder(path))
 
@@ -95,7 +95,7 @@ def _top_folders(paths):
 def _wheels(ctx, root, files):
     """Takes the files of one site-packages, by their paths there."""
     listed = {path: file for path, file in files.items() if _is_scanned(file, path)}
-    libraries = [path for path, file in listed.items() if _is_library(file)]
+    libraries = [path for path in listed if is_shared_library(path)]
     kernels = [path for path in listed if "gfx" in path]
     vendors = [path for path in listed if is_in_vendor_folder(path)]
     metadata = [path for path in listed if path.endswith(_METADATA) and path.count("/") == 1]
@@ -106,7 +106,7 @@ def _wheels(ctx, root, files):
     }
     if libraries or kernels or vendors or [word for word in WHEEL_WORDS for path in metadata if word in path]:
         fields |= _scan(ctx, root, listed.values(), [listed[path] for path in libraries + metadata])
-        fields["layout"] = struct(is_for_root = MERGED_ROOT.parent in _top_folders(vendors), kernel_folders = _top_folders(kernels), library_folders = _top_folders(libraries))
+        fields["layout"] = struct(is_for_root = MERGED_ROOT.parent in _top_folders(vendors), kernel_folders = _top_folders(kernels), library_folders = _top_folders([path for path in libraries if _is_library(listed[path])]))
     projects = [path.removesuffix(_METADATA).partition("-") for path in metadata]
     named = [{"name": name.lower().replace("_", "-").replace(".", "-"), "version": version} for name, _, version in projects]
 

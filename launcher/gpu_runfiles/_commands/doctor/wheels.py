@@ -1,0 +1,115 @@
+"""Loads the libraries, extension modules and plugins by which wheels use a GPU."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gpu_runfiles import _vendors
+from gpu_runfiles._commands.doctor import loading, needs
+from gpu_runfiles._commands.doctor.program import Program
+from gpu_runfiles._commands.doctor.report import Finding, Severity
+from gpu_runfiles._formats.plan import KnownLibrary
+from gpu_runfiles._host.child import Outcome
+
+# A wheel counts on Python having imported the wheels that it needs, and so has no path to them.
+_LOAD = """
+own, others = json.loads(sys.argv[1])
+def load(path):
+    try:
+        ctypes.CDLL(path)
+    except OSError as error:
+        name = str(error).partition(": cannot open")[0]
+        if name not in others:
+            raise
+        load(others.pop(name))
+        load(path)
+load(own)
+"""
+# Paths that differ only in this are builds of one thing, of which the wheel picks one that fits.
+_VARIANT = re.compile(r"(?:cuda|cu|rocm|hip|xpu)(?![a-z])|\d+")
+_FOR_ANOTHER_PYTHON = re.compile(r"undefined symbol: _?Py")
+
+
+class _Entry(NamedTuple):
+    """A file that uses a GPU library, and that no other file of its wheel needs."""
+
+    file: KnownLibrary
+    chains: list[needs.Chain]
+
+    @property
+    def size(self) -> int:
+        return sum(chain[-1]["origin"] == self.file["origin"] for chain in self.chains)
+
+
+def findings(program: Program, launched: Mapping[str, str] | None) -> Iterator[Finding]:
+    entries = list(_entries(program)) if launched else []
+    arguments = [_argument(program, entry) for entry in entries]
+    outcomes = loading.load_each(arguments, launched or {}, _LOAD)
+    by_wheel = defaultdict(list)
+    for entry, outcome in zip(entries, outcomes, strict=True):
+        by_wheel[entry.file["origin"]].append((entry, _reasons(program, entry, outcome)))
+    failures = {wheel: list(_of_wheel(tried)) for wheel, tried in by_wheel.items()}
+    for each in program.inventory["missing_wheels"]:
+        is_broken = each["has_nothing"] or any(
+            one.code == "unmet-dependency" for one in failures.get(each["origin"], ())
+        )
+        severity: Severity = "error" if is_broken else "warning"
+        yield Finding(severity, "missing-wheel", each["message"], each["remedy"])
+    for found in failures.values():
+        yield from found
+
+
+def _entries(program: Program) -> Iterator[_Entry]:
+    files = [one for one in program.libraries if one["kind"] == "bundled" and not one["is_gpu"]]
+    needed = {(one["origin"], name) for one in files for name in one["needed"]}
+    for file in files:
+        if needed.isdisjoint((file["origin"], name) for name in file["names"]):
+            chains = list(needs.chains_from(program, [file]).values())
+            names = {name for chain in chains for name in chain[-1]["needed"]}
+            if any(name in program.by_name or _vendors.is_gpu_library(name) for name in names):
+                yield _Entry(file, chains)
+
+
+def _argument(program: Program, entry: _Entry) -> str:
+    reached = [chain[-1] for chain in entry.chains[1:] if not chain[-1]["is_gpu"]]
+    others = {name: program.path(one["runfile"]) for one in reached for name in one["names"]}
+    return json.dumps([program.path(entry.file["runfile"]), others])
+
+
+def _reasons(program: Program, entry: _Entry, outcome: Outcome) -> list[Finding]:
+    """Returns why it can't load. Without a driver, only the names that it needs can be checked."""
+    if outcome.status == "ok" or _FOR_ANOTHER_PYTHON.search(outcome.problem):
+        return []
+    unmet = [
+        finding
+        for chain in entry.chains
+        for finding in needs.unmet(program, chain, needs.lacking(program, chain[-1]), "warning")
+    ]
+    is_explained = unmet or outcome.status == "needs-driver"
+    return unmet if is_explained else [loading.failure(entry.file, outcome, "warning")]
+
+
+def _of_wheel(tried: Sequence[tuple[_Entry, list[Finding]]]) -> Iterator[Finding]:
+    """The entry that brings most of the wheel with it is the wheel. Others may be optional."""
+    largest = max(entry.size for entry, _ in tried)
+    is_broken = all(reasons for entry, reasons in tried if entry.size == largest)
+    variants = defaultdict(list)
+    for entry, reasons in sorted(tried, key=lambda each: -each[0].size):
+        variants[_VARIANT.sub("", entry.file["runfile"])].append(reasons)
+    said = set()
+    for group in variants.values():
+        # The one that lacks least is the nearest to fitting. Later names are newer.
+        for finding in min(
+            reversed(group), key=lambda found: sum(len(one.message) for one in found)
+        ):
+            cause = finding.message.rpartition(" -> ")[2]
+            if cause not in said:
+                said.add(cause)
+                remedy = finding.remedy.partition(" This matters only")[0]
+                yield (
+                    Finding("error", finding.code, finding.message, remedy)
+                    if is_broken
+                    else finding
+                )
