@@ -77,7 +77,11 @@ GFX = ["gfx90a", "gfx942"]
 EXPECTED = {
     "copies": ["cudart", "rocblas"],
     "kernels": [[f"{name}_{gfx}.kpack" for gfx in GFX] for name in ("blas_lib", "framework")],
-    "CUDA_HOME": ["/bin/ptxas", "/include/cuda.h", "/lib64/libcudart.so", "/lib64/libcudart.so.13"],
+    "CUDA_HOME": [
+        "/bin/ptxas",
+        "/include/cuda.h",
+        *(f"/{lib}/libcudart.so{version}" for lib in ("lib", "lib64") for version in ("", ".13")),
+    ],
     "CUDA_ROOT": True,
     "ROCM_PATH": ["/lib/libamdhip64.so.7", "/lib/rocm_sysdeps/lib/libsysdep.so.1"],
     "ROCBLAS_TENSILE_LIBPATH": [f"/{gfx}/TensileLibrary_lazy_{gfx}.dat" for gfx in GFX],

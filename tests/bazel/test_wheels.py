@@ -172,6 +172,16 @@ def test_separate_wheels_make_one_root(workspace, host, cudart):
     assert (root / "lib64/libcudart.so").samefile(cudart)
 
 
+def test_the_pinned_compiler_comes_before_the_hosts(workspace, tmp_path):
+    for name in ("ptxas", "nvcc"):
+        write_files(tmp_path, {name: "#!/bin/sh\necho host"}).joinpath(name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}:/usr/bin:/bin"}
+    questions = [f"os.popen('{name} 2>&1').read()" for name in ("ptxas", "nvcc")]
+    pinned, unpinned = ask(workspace, "launched", *questions, env=env)
+    assert pinned == "13\n"
+    assert "allow_host" in unpinned
+
+
 def test_the_root_holds_with_only_a_manifest(workspace, tmp_path):
     workspace.package(
         "manifest",
@@ -199,13 +209,11 @@ def test_a_program_of_another_package_with_the_same_wheels_can_be_data(workspace
 
 def test_cuda_12_wheels_make_one_root(workspace):
     root = Path(*ask(workspace, "older", "os.environ['CUDA_HOME']"))
+    libraries = ["libcudart.so", "libcudart.so.12", "libcurand.so", "libcurand.so.10"]
     assert {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()} == {
         "bin/ptxas",
         "include/only_12.h",
-        "lib64/libcudart.so",
-        "lib64/libcudart.so.12",
-        "lib64/libcurand.so",
-        "lib64/libcurand.so.10",
+        *(f"{lib}/{name}" for lib in ("lib", "lib64") for name in libraries),
         "nvvm/libdevice/libdevice.10.bc",
     }
 

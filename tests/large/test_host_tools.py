@@ -63,29 +63,31 @@ def test_nsight_compute_answers_as_with_no_launcher(pinned):
     assert run([*pinned, *query]).stdout == plain
 
 
-def test_programs_run_inside_and_around_the_debuggers(pinned, probe):
-    """ncu starts no program on a machine with no driver."""
-    sanitizer = conda.prefix_with("sanitizer", "cuda-sanitizer-api=13.2.23")
+def test_compute_sanitizer_does_as_with_no_launcher(pinned):
+    """Like ncu, it runs no program on a machine with no driver."""
+    tool = conda.prefix_with("sanitizer", "cuda-sanitizer-api=13.2.23") / "bin/compute-sanitizer"
+    plain, launched = (run([*each, tool, "/bin/echo", "ran"], fails=None) for each in ([], pinned))
+    assert "COMPUTE-SANITIZER" in plain.stdout
+    assert (launched.returncode, launched.stdout) == (plain.returncode, plain.stdout)
+
+
+def test_a_program_runs_inside_and_around_cuda_gdb(pinned, probe):
     gdb = conda.prefix_with("cuda-gdb", "cuda-gdb=13.2.20") / "bin/cuda-gdb"
-    for tool in (
-        [sanitizer / "bin/compute-sanitizer", "--target-processes=all"],
-        [gdb, "-batch", "-ex", "run", "--args"],
-    ):
-        around = [*tool, "/usr/bin/env", *pinned]
-        for before in ([*pinned, *tool], around):
-            result = run([*before, probe, "libcupti.so.13"], fails=None)
-            assert "site-packages/nvidia/cu13/lib/libcupti.so.13" in result.stdout, result
-            assert "refused" not in result.stdout + result.stderr
+    tool = [gdb, "-batch", "-ex", "run", "--args"]
+    for before in ([*pinned, *tool], [*tool, "/usr/bin/env", *pinned]):
+        result = run([*before, probe, "libcupti.so.13"], fails=None)
+        assert "site-packages/nvidia/cu13/lib/libcupti.so.13" in result.stdout, result
+        assert "refused" not in result.stdout + result.stderr
 
 
 @pytest.mark.skipif(not debian.is_this_system(), reason="takes nsys from Debian")
 def test_nsight_systems_writes_its_report(pinned, probe, tmp_path):
-    folder = debian.unpacked("nsight-systems-target", "bookworm non-free")
+    folder = debian.unpacked("nsight-systems-target", "trixie non-free")
     nsys = next(each for each in folder.glob("**/target-*/nsys") if each.is_file())
     for name in ("inside", "around"):
         tool = [nsys, "profile", "--trace=cuda,osrt", "--sample=none", "--output", tmp_path / name]
         before = [*pinned, *tool] if name == "inside" else [*tool, *pinned]
-        result = run([*before, probe, "libcudart.so.13"], env={"TMPDIR": tmp_path}, timeout=300)
+        result = run([*before, probe, "libcudart.so.13"], env={"TMPDIR": tmp_path}, timeout=40)
         assert "site-packages/nvidia/cu13/lib/libcudart.so.13" in result.stdout
         assert "refused" not in result.stdout + result.stderr
         assert list(tmp_path.glob(f"{name}.*"))

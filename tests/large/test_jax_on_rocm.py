@@ -1,4 +1,8 @@
-"""AMD's own JAX plugin on a pinned ROCm, as far as it goes with no GPU. Every library is real."""
+"""AMD's own JAX plugin on a pinned ROCm, as far as it goes with no GPU.
+
+No registry has two libraries that it links and does not call before it looks for devices. Empty
+ones stand in for those.
+"""
 
 import json
 from pathlib import Path
@@ -7,15 +11,18 @@ import pytest
 
 from support import wheel_repositories
 from support.commands import run
+from support.libraries import build_library
 from toolbox import debian
 
 pytestmark = pytest.mark.skipif(not debian.is_this_system(), reason="takes packages from Debian")
 
 WHEELS = [f"{name}==0.5.0" for name in ("jax", "jaxlib", "jax-rocm60-pjrt", "jax-rocm60-plugin")]
+STAND_INS = ["librocprofiler-register.so.0", "librocm_smi64.so.7"]
 BUILD = """
+gpu_sdk(name = "stand_ins", srcs = glob(["sdk/**"]))
 [
     gpu_py_binary(name = name, srcs = ["main.py"], main = "main.py", sdks = sdks, deps = {deps})
-    for name, sdks in [("whole", ["@rocm", "@math"]), ("runtime", ["@rocm"])]
+    for name, sdks in [("whole", ["@rocm", "@math", ":stand_ins"]), ("runtime", ["@rocm"])]
 ]
 """
 PROGRAM = """
@@ -43,6 +50,8 @@ def programs(workspace):
     use = 'gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu, "math", "rocm")\n'
     wheel_repositories.declare(workspace, wheels, use)
     workspace.package("p", BUILD.format(deps=wheel_repositories.deps(wheels)), main_py=PROGRAM)
+    for name in STAND_INS:
+        build_library(workspace.folder / "p/sdk/lib" / name, "stand-in")
     workspace.bazel("build", "//p:whole", "//p:runtime")
 
 
@@ -52,7 +61,7 @@ def test_the_plugin_loads_and_asks_hip_for_devices(workspace, on_sids_glibc):
     mapped = {Path(path).name.partition(".")[0] for path in seen["vendored"]}
     assert mapped >= {"libamdhip64", "libMIOpen", "librccl", "libhipfft", "librocsolver"}
     assert seen["leaks"] == []
-    assert "No visible GPU devices" in seen["outcome"] or "Rocm" in seen["outcome"], result.stderr
+    assert "No visible GPU devices" in seen["outcome"], result.stderr
 
 
 def test_doctor_names_what_the_plugin_lacks(workspace):

@@ -19,6 +19,7 @@ A_MAC = """
 import platform
 import pip._vendor.truststore  # It would go on to look for a Mac's libraries.
 platform.system, platform.machine = lambda: "Darwin", lambda: "arm64"
+platform.mac_ver = lambda: ("14.0", ("", "", ""), "arm64")
 """
 
 

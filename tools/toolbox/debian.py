@@ -50,7 +50,7 @@ def modules() -> dict[str, Path]:
 
 def unpacked(package: str, part: str = "testing main") -> Path:
     """Returns a folder with the files of one package."""
-    return cache.folder(package, package, package, lambda path: _unpack(path, [package], part))
+    return cache.folder(package, part, package, lambda path: _unpack(path, [package], part))
 
 
 def with_dependencies(*packages: str) -> Path:
