@@ -79,7 +79,7 @@ def link_sdk_in_wheels(ctx, sdk):
     """Returns a CcInfo that links whichever of the SDK's libraries the code uses, and ships none."""
     stems = [stem for name in [sdk.vendor.facts.runtime] + sdk.vendor.facts.libraries for stem in LINKED[name]]
     libraries = [sdk.libraries[stem] for stem in depset(stems).to_list() if stem in sdk.libraries]
-    return linked_with(ctx, _as_needed(libraries), [file for path, file in sdk.files.items() if path.startswith("lib64/")])
+    return linked_with(ctx, _as_needed(libraries), [file for path, file in sdk.files.items() if path.startswith(("lib/", "lib64/"))])
 
 def use_wheels(ctx, wheels):
     """Returns the CcInfos of the other wheels' headers and libraries.
