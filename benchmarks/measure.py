@@ -10,6 +10,14 @@ from support.commands import REPOSITORY, run
 
 TORCH = ("torch==2.14.1", "torchvision==0.29.1")
 
+ONE_STEP = """
+import torch
+model = torch.nn.Linear(4, 1)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+model(torch.ones(4)).sum().backward()
+optimizer.step()
+"""
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.measure import TORCH, report, seconds, take_turns
+from benchmarks.measure import ONE_STEP, TORCH, report, seconds, take_turns
 from support import current_stack, release, wheel_repositories
 from support.bazel import MODULE, Workspace, new_workspace
 
@@ -19,24 +19,7 @@ sdks:
         packages: ["cuda-toolkit[cublas,cudart,curand,nvcc,nvrtc]==13.0.3"]
 """
 
-# The least that any rule must do to start a py_test by a launcher: Bazel's floor.
-FLOOR = """
-load("@rules_python//python:defs.bzl", "py_test")
-
-def _forward(ctx):
-    stub, test = ctx.actions.declare_file(ctx.label.name), ctx.executable.test
-    ctx.actions.write(stub, "#!/bin/sh\\nexec " + test.short_path, is_executable = True)
-    return [DefaultInfo(executable = stub, runfiles = ctx.attr.test[DefaultInfo].default_runfiles)]
-
-forward_test = rule(_forward, test = True,
-                    attrs = {"test": attr.label(executable = True, cfg = "target")})
-
-def floor_test(name, **kwargs):
-    py_test(name = name + "_inner", main = name + ".py", tags = ["manual"], **kwargs)
-    forward_test(name = name, test = name + "_inner")
-"""
-
-RULES = {"ours": "gpu_py_test", "plain": "py_test", "floor": "floor_test"}
+RULES = {"ours": "gpu_py_test", "plain": "py_test"}
 TESTS_PER_PACKAGE = 10
 
 
@@ -58,21 +41,22 @@ class Repository:
             wheel_repositories.declare(workspace, wheels, more=sdks)
             self._flags.append(release.hermetic_python(workspace))
             torch = f'py_library(name = "torch", deps = {wheel_repositories.deps(wheels)})'
-        workspace.package("shared", torch, floor_bzl=FLOOR)
+        workspace.package("shared", torch)
         for name, rule in RULES.items():
             for number in range(2000 // TESTS_PER_PACKAGE):
                 size = "200" if number < 200 // TESTS_PER_PACKAGE else "more"
                 self._package(f"{name}/{size}/{number}", rule, 'deps = [":lib"]')
+            for number in range(20 // TESTS_PER_PACKAGE):
+                self._package(f"training/{name}/{number}", rule, 'deps = [":lib"]', ONE_STEP)
             sdk = f"{'sdks' if name == 'ours' else 'data'} = ['@cuda']"
             self._package(f"on_cuda/{name}", rule, sdk)
 
-    def _package(self, name: str, rule: str, needs: str) -> None:
+    def _package(self, name: str, rule: str, needs: str, code: str = "") -> None:
         tests = [f"t{number}" for number in range(TESTS_PER_PACKAGE)]
         build = 'py_library(name = "lib", srcs = ["lib.py"], deps = ["//shared:torch"])\n'
         build += "".join(f'{rule}(name = "{t}", srcs = ["{t}.py"], {needs})\n' for t in tests)
-        loads = 'load("//shared:floor.bzl", "floor_test")\n'
-        sources = {f"{each}_py": "" for each in ("lib", *tests)}
-        self.workspace.package(name, build, loads=loads, **sources)
+        sources = {f"{each}_py": code for each in ("lib", *tests)}
+        self.workspace.package(name, build, **sources)
 
     def time(self, command: str, *arguments: str) -> float:
         return seconds(lambda: self.workspace.bazel(command, *self._flags, *arguments))
@@ -105,7 +89,6 @@ def compare(title: str, measure: Callable[[str], float], rounds: int) -> None:
 
 def show(title: str, results: dict[str, list[float]], unit: str = "s") -> None:
     report(f"{title}, against py_test", results["ours"], results["plain"], unit)
-    report("  against a wrapper that does nothing", results["ours"], results["floor"], unit)
 
 
 def analysis(repository: Repository) -> None:
@@ -116,10 +99,13 @@ def analysis(repository: Repository) -> None:
         heaps[name].append(repository.heap_megabytes())
         return taken
 
-    for name in [*RULES] * 2:  # Until the JVM has compiled its hot code.
-        repository.cold("--nobuild", f"//{name}/...")
+    for name in [*RULES] * 3:  # Until the JVM has compiled its hot code.
+        repository.cold("--nobuild", f"//{name}/200/...")
     compare("Analysing 200 tests", analyse, rounds=15)
     show("Bazel's heap after that", {name: each[1:] for name, each in heaps.items()}, "MB")
+
+
+def scaling(repository: Repository) -> None:
     sizes = {
         each: functools.partial(repository.cold, "--nobuild", each)
         for each in ("//ours/...", "//ours/200/...")
@@ -128,22 +114,34 @@ def analysis(repository: Repository) -> None:
 
 
 def running(repository: Repository) -> None:
-    compare("A sandboxed test on torch", lambda name: repository.test(f"//{name}/200/0:t0"), 21)
-    compare("A sandboxed test on @cuda", lambda name: repository.test(f"//on_cuda/{name}:t0"), 21)
-    compare("A rerun after an edit", lambda name: repository.rerun(f"{name}/200/0"), 21)
+    compare("A sandboxed test on torch", lambda name: repository.test(f"//{name}/200/0:t0"), 11)
+    compare("A sandboxed test on @cuda", lambda name: repository.test(f"//on_cuda/{name}:t0"), 11)
+    compare("A rerun after an edit", lambda name: repository.rerun(f"{name}/200/0"), 11)
+
+
+def training(repository: Repository) -> None:
+    compare(
+        "A sandboxed test that trains", lambda name: repository.test(f"//training/{name}/0:t0"), 5
+    )
+
+    def from_cold(name: str) -> float:
+        repository.workspace.bazel("clean")
+        return repository.time("test", f"//training/{name}/...")
+
+    subjects = {name: functools.partial(from_cold, name) for name in RULES}
+    show("Building and running 20 such tests from cold", take_turns(subjects, 1))
 
 
 def building(repository: Repository) -> None:
     # Each build with runfiles directories makes four million links, which takes minutes.
     for flag, rounds in (("--nobuild_runfile_links", 3), ("--build_runfile_links", 1)):
         subjects = {
-            name: functools.partial(repository.cold, flag, f"//{name}/200/...")
-            for name in ("ours", "plain")
+            name: functools.partial(repository.cold, flag, f"//{name}/200/...") for name in RULES
         }
         report(f"Building 200 tests from cold, with {flag}", *take_turns(subjects, rounds).values())
 
 
-PARTS = {"analysis": analysis, "running": running, "building": building}
+PARTS = {each.__name__: each for each in (training, running, analysis, scaling, building)}
 
 
 def main(scratch: Path, *parts: str) -> None:

@@ -1,5 +1,6 @@
 """`gpu_release`, on small SDKs of each kind. test_first_use.py releases the real ones."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,7 @@ from support.commands import REPOSITORY, refusal, run
 from support.libraries import build_library, write_files
 from support.server import serve
 from support.vendor_sites import publish_deb, publish_redist
+from toolbox import conda
 
 MAIN_PY = """
 import ctypes, json, os, signal, sys, gpu_runfiles
@@ -42,12 +45,15 @@ gpu_py_binary(
     name = "main",
     srcs = ["main.py"],
     data = ["naïve data.txt", "README.md", "kept.a", ":tree", ":static",
-            ":venv/site-packages/cutensor/to"],
+            ":venv/site-packages/cutensor/to", "//tree:nvidia"],
     env = {"OWN": "kept"},
     sdks = ["@rocm", "@cuda//:nvrtc", "//docs:sdk"],
     deps = WHEELS,
 )
 gpu_release(name = "dist", binary = ":main")
+gpu_release(name = "small", binary = ":main", compression = "zstd",
+            exclude = ["**/site-packages/nvidia/**/libcudart.so*", "**/nvrtc.h", "**/plain.py"])
+gpu_release(name = "zipped", binary = ":main", compression = "gzip")
 gpu_py_binary(
     name = "second",
     srcs = ["main.py"],
@@ -89,8 +95,16 @@ def _link(ctx):
     return [DefaultInfo(runfiles = ctx.runfiles([made]))]
 
 link = rule(_link, attrs = {"to": attr.string()})
+
+def _unpack(ctx):
+    tree = ctx.actions.declare_directory(ctx.label.name)
+    command = "cp -RL tree/site-packages " + tree.path
+    ctx.actions.run_shell(inputs = ctx.files.srcs, outputs = [tree], command = command)
+    return [DefaultInfo(files = depset([tree]), runfiles = ctx.runfiles([tree]))]
+
+unpack = rule(_unpack, attrs = {"srcs": attr.label_list(allow_files = True)})
 """
-LOAD_ODD = 'load("//:odd.bzl", "link", "odd")\n'
+LOAD_ODD = 'load("//:odd.bzl", "link", "odd", "unpack")\n'
 
 ROCM = "opt/rocm-6.3.4"
 LIBRARIES = {
@@ -152,9 +166,11 @@ def write_wheels(folder: Path) -> list[Path]:
     build_library(runtime / "nvidia/cu13/lib/stubs/libcuda.so", "stub")
     framework = wheel("framework", {"framework/docs/__init__.py": ""})
     build_library(framework / "framework/lib/libframework_cuda.so", "framework")
-    plain = wheel("plain", {"plain.py": ""})
+    plain = wheel("plain", {"plain.py": "def fail(): 1 / 0", "newer.py": "type X[T] = !"})
     # Its name starts as CUDA's do, and it makes no GPU wheel.
     build_library(plain / "plain.libs/libcurl.so.4", "plain")
+    in_tree = wheel("in_tree", {"in_tree.py": ""})
+    build_library(in_tree / "nvidia/cusparse/lib/libcusparse.so.12", "in a tree")
     return [runtime.parent, framework.parent, plain.parent]
 
 
@@ -178,6 +194,10 @@ def flags(workspace, sdks, tmp_path_factory):
     write_files(tree, {"share/data": "data", "doc/guide.txt": "guide", "EULA.txt": "terms"})
     write_files(tree, {"lib/libcurand_static.a": "static"})
     workspace.package("docs", 'filegroup(name = "sdk", srcs = glob(["sdk/**"]))')
+    shutil.copytree(scratch / "in_tree", workspace.folder / "tree")
+    workspace.package(
+        "tree", 'unpack(name = "nvidia", srcs = glob(["site-packages/**"]))', loads=LOAD_ODD
+    )
     workspace.write({"odd.bzl": ODD_BZL, "p/naïve data.txt": "naïve", "p/README.md": "mine"})
     build = f"WHEELS = {wheel_repositories.deps(wheels)}\n{BUILD}"
     workspace.package(
@@ -232,7 +252,8 @@ def test_doctor_and_check_run_in_it(unpacked, root):
 
     report = json.loads(ask("doctor", "--json"))
     assert {each["name"] for each in report["libraries"] if each["status"] == "ok"} == {
-        *("librocblas.so.4", "libnvrtc.so.13", "libcurand.so.10", "libcudart.so.13")
+        *("librocblas.so.4", "libnvrtc.so.13", "libcurand.so.10", "libcudart.so.13"),
+        "libcusparse.so.12",
     }
     assert report["driver"]["path"] == f"{release.DRIVER}/libcuda.so.1"
     # This NVRTC has no functions.
@@ -288,9 +309,10 @@ def test_each_content_is_stored_once_and_real_paths_lead_to_the_data(built, unpa
 
 def test_nothing_of_the_build_gets_in(workspace, built, unpacked):
     everything = release.members(built / "dist.tar").values()
-    assert {(each.uid, each.gid, each.uname, each.mode, each.mtime) for each in everything} == {
-        (0, 0, "", 0o755, 946684800)
+    assert {(each.uid, each.gid, each.uname, each.mode) for each in everything} == {
+        (0, 0, "", 0o755)
     }
+    assert {time.gmtime(each.mtime).tm_year for each in everything} <= set(range(1981, 2016))
     links = [unpacked / each.name for each in everything if each.issym()]
     assert links
     assert all(link.resolve(strict=True).is_relative_to(unpacked) for link in links)
@@ -302,7 +324,16 @@ def test_the_layers_add_up_to_the_whole(built, unpacked, tmp_path):
     assert {*sdk, *app} == set(release.members(built / "dist.tar"))
     assert all(sdk[name].isdir() for name in sdk.keys() & app.keys())
     for layer, wanted in (
-        (sdk, {"libframework_cuda.so", "libcudart.so.13", "libcurand.so", "librocblas.so.4"}),
+        (
+            sdk,
+            {
+                "libframework_cuda.so",
+                "libcudart.so.13",
+                "libcusparse.so.12",
+                "libcurand.so",
+                "librocblas.so.4",
+            },
+        ),
         (app, {"main", "main.py", "plain.py", "python3"}),
     ):
         assert wanted <= {Path(name).name for name in layer}
@@ -319,8 +350,8 @@ def layers(workspace, flags, built, tmp_path_factory) -> dict[str, Path]:
 
 def test_each_archive_with_a_gpu_library_has_a_layer(layers, unpacked, root, tmp_path):
     assert list(layers) == [
-        *("cuda.cuda_nvrtc", "rocm.rocblas", "rocm.rocblas-dev", "docs_sdk", "framework"),
-        *("runtime", "others", "program"),
+        *("python", "cuda.cuda_nvrtc", "rocm.rocblas", "rocm.rocblas-dev", "docs_sdk"),
+        *("tree_nvidia", "framework", "runtime", "p_tree", "plain", "others", "program"),
     ]
     contents = {name: release.members(path) for name, path in layers.items()}
     program = contents.pop("program")
@@ -329,6 +360,7 @@ def test_each_archive_with_a_gpu_library_has_a_layer(layers, unpacked, root, tmp
     }
     stored = {Path(name).name for name, member in program.items() if not member.issym()}
     assert not stored & {"cuda.h", "libcudart.so", "libcudart.so.13", "libnvrtc.so.13"}
+    assert not stored & {"os.py", "plain.py", "python3", "libcusparse.so.12"}
 
     release.unpack(tmp_path, *layers.values())
     run(["diff", "-r", "-x", "__pycache__", "-x", "gpu_runfiles.sdks", tmp_path, unpacked])
@@ -342,14 +374,20 @@ def test_each_archive_with_a_gpu_library_has_a_layer(layers, unpacked, root, tmp
 def test_two_programs_share_layers_however_they_reach_an_sdk(workspace, flags, layers):
     hidden = "--experimental_cc_implementation_deps"
     second = release.layers(workspace, "//p:second_dist", flags[0], hidden)
-    assert release.differing(layers, second) == {"cuda.libcufft", "docs_sdk", "program"}
+    assert release.differing(layers, second) == {
+        "cuda.libcufft",
+        "docs_sdk",
+        "p_tree",
+        "tree_nvidia",
+        "program",
+    }
 
 
 def test_tars_stay_out_of_remote_caches(workspace, flags):
     query = 'mnemonic("GpuRelease.*", //p:dist + //p:dist.layers)'
     listed = json.loads(workspace.bazel("aquery", "--output=jsonproto", flags[0], query).stdout)
     cached = [each for each in listed["actions"] if "no-remote-cache" not in json.dumps(each)]
-    assert [each["mnemonic"] for each in cached] == ["GpuReleaseSbom"]
+    assert {each["mnemonic"] for each in cached} == {"GpuReleaseSbom", "GpuReleaseDivide"}
 
 
 def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
@@ -362,6 +400,7 @@ def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
         "cuda_nvrtc": ("13.0.2", "CUDA Toolkit"),
         "runtime": ("1.0", "MIT"),
         "framework": ("1.0", "MIT"),
+        "in_tree": ("1.0", "MIT"),
         "//docs:sdk": (None, "EULA.txt"),
     }
     lock = (workspace.folder / "gpu.lock.json").read_text()
@@ -371,7 +410,9 @@ def test_the_list_has_each_archive_that_is_inside(workspace, built, unpacked):
         is_locked = name.startswith(("roc", "cuda"))
         assert (each["hashes"][0]["content"] in lock) == is_locked == (said["hash-of"] == "archive")
 
-    recipe = "find . ! -type d | cut -c3- | LC_ALL=C sort | xargs sha256sum | sha256sum"
+    recipe = (
+        "find . ! -type d ! -name '*.pyc' | cut -c3- | LC_ALL=C sort | xargs sha256sum | sha256sum"
+    )
     wheel = release.unpack(built / "layer", built / "dist.sdk.tar")
     by_hand = run(["sh", "-c", recipe], cwd=one(wheel, "*runtime/site-packages")).stdout
     assert by_hand.split()[0] == listed["runtime"]["hashes"][0]["content"]
@@ -384,24 +425,106 @@ def test_editing_a_source_rebuilds_only_what_holds_it(workspace, built, layers, 
     finally:
         workspace.write({"p/main.py": MAIN_PY})
     ours = {name for name in rerun if name.startswith("Gpu")}
-    assert ours == {"GpuReleaseWhole", "GpuReleaseApp", "GpuReleaseProgram"}
+    assert ours == {
+        "GpuBytecode",
+        *(f"GpuRelease{each}" for each in ("Whole", "App", "Divide", "Program")),
+    }
     assert workspace.built("p/dist.sdk.tar").read_bytes() == (built / "dist.sdk.tar").read_bytes()
 
 
-def test_one_changed_pin_changes_its_layer_and_the_programs(
-    workspace, flags, layers, sdks, tmp_path
+def test_a_changed_pin_changes_two_layers_and_is_safe_to_deploy(
+    workspace, flags, layers, sdks, built, root, tmp_path
 ):
     lock = workspace.folder / "gpu.lock.json"
     before = lock.read_text()
+    # Both changes leave the file's size as it is.
     newer = {"lib/libnvrtc.so.13": library(tmp_path, "libnvrtc.so.13", "newer"), "share/new": b""}
+    workspace.write({"p/main.py": MAIN_PY.replace('"python":', '"PYTHON":')})
     publish_redist(sdks.folder, "13.0.2", "cuda_nvrtc", newer)
     command = [sys.executable, "-m", "gpu_runfiles", "lock", "--upgrade-package=cuda_nvrtc"]
     run(command, cwd=workspace.folder, env={"PYTHONPATH": REPOSITORY / "launcher"})
     try:
         after = release.layers(workspace, "//p:dist", flags[0])
         assert release.differing(layers, after) - {"program"} == {"cuda.cuda_nvrtc"}
+        workspace.bazel("build", flags[0], "//p:dist.tar")
     finally:
         lock.write_text(before)
+        workspace.write({"p/main.py": MAIN_PY})
+
+    def seen(folder: Path, program: str = "main") -> tuple[str, bool]:
+        said = json.loads(run([folder / program, "libnvrtc.so"]).stdout)
+        return said["libnvrtc.so"], "PYTHON" in said
+
+    old, new = built / "dist.tar", workspace.built("p/dist.tar")
+    rsync = conda.prefix_with("rsync", "rsync") / "bin/rsync"
+    copied = release.unpack(tmp_path / "copied", old)
+    assert seen(copied) == ("nvrtc", False)
+    run([rsync, "-a", f"{release.unpack(tmp_path / 'over', old, new)}/", copied])
+    assert seen(tmp_path / "over") == seen(copied) == ("newer", True)
+
+    image = release.unpack(tmp_path / "image", *layers.values())
+    for ending in ("", ".runfiles"):
+        (image / f"main{ending}").rename(image / f"older{ending}")
+    release.unpack(image, *after.values())
+    assert (seen(image, "older"), seen(image)) == (("nvrtc", False), ("newer", True))
+
+
+def test_nothing_is_compiled_when_it_starts(unpacked, root):
+    ask = "import json, plain, in_tree, gpu_runfiles._runtime.kernel; plain.fail()"
+    (tree,) = unpacked.glob("*/_main/tree/nvidia/site-packages")
+    path = f"{release.RELEASE}/{tree.relative_to(unpacked)}"
+    command = [*release.inside(root, unpacked, PYTHONPATH=path), f"{release.RELEASE}/main.python"]
+    said = run([*command, "-v", "-c", ask], fails=True).stderr
+    loaded = [line for line in said.splitlines() if line.startswith("# code object from")]
+    assert [line for line in loaded if "in_tree" in line]
+    assert [line for line in loaded if ".pyc" not in line] == []
+    assert 'site-packages/plain.py", line 1, in fail\n    def fail(): 1 / 0' in said
+
+
+def test_a_source_that_is_edited_in_place_runs(built, tmp_path):
+    source = one(release.unpack(tmp_path, built / "dist.tar"), "*/site-packages/plain.py")
+    before = source.stat()
+    source.write_text("def fail(): print")
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert source.stat().st_size == before.st_size
+    run([tmp_path / "main.python", "-c", "import plain; plain.fail()"])
+
+
+def test_compression_changes_only_the_packing(workspace, flags, built):
+    workspace.bazel("build", flags[0], "//p:zipped.sdk.tar.gz")
+    packed = workspace.built("p/zipped.sdk.tar.gz").read_bytes()
+    assert gzip.decompress(packed) == (built / "dist.sdk.tar").read_bytes()
+
+
+def test_it_runs_without_what_is_excluded(workspace, flags, root, tmp_path):
+    workspace.bazel("build", flags[0], "//p:small")
+    release.unpack(tmp_path, workspace.built("p/small.tar.zst"))
+    for pattern in ("libcudart.so*", "nvrtc.h", "plain.*py*"):
+        assert list(tmp_path.rglob(pattern)) == []
+    start = release.inside(root, tmp_path)
+    seen = json.loads(run([*start, "linked", "libnvrtc.so", "libcudart.so.13"]).stdout)
+    assert seen["libnvrtc.so"] == "nvrtc"
+    assert "refused libcudart.so.13" in seen["libcudart.so.13"]
+    run([*release.inside(root, tmp_path, GPU_RUNFILES_COMMAND="doctor"), "linked"])
+
+
+@pytest.mark.parametrize(
+    ("attribute", "message"),
+    [
+        ('exclude = ["libbase.so"]', "'libbase.so' in `exclude` matches nothing"),
+        ('exclude = ["**/libbase.so"]', "leaves out libbase.so, which _main/cut/libtop.so needs"),
+        ('compression = "xz"', 'It takes "none", "gzip" or "zstd"'),
+    ],
+)
+def test_a_bad_attribute_names_the_remedy(workspace, flags, attribute, message):
+    build = f"""
+    gpu_py_binary(name = "main", srcs = ["main.py"], data = glob(["*.so"]))
+    gpu_release(name = "dist", binary = ":main", {attribute})
+    """
+    workspace.package("cut", build, main_py="pass")
+    base = build_library(workspace.folder / "cut/libbase.so", "base")
+    build_library(workspace.folder / "cut/libtop.so", "top", needs=[base])
+    assert message in workspace.bazel("build", flags[0], "//cut:dist", fails=True).stderr
 
 
 @pytest.mark.parametrize(

@@ -61,10 +61,15 @@ def hermetic_python(workspace: Workspace) -> str:
     return "--extra_toolchains=//hermetic:conda"
 
 
+def zstd_command() -> Path:
+    return conda.prefix_with("zstd", "zstd=1.5.7") / "bin/zstd"
+
+
 def unpack(folder: Path, *tars: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for tar in tars:
-        run(["tar", "xf", tar, "-C", folder])
+        zstd = [f"-I{zstd_command()}"] if tar.suffix == ".zst" else []
+        run(["tar", *zstd, "-xf", tar, "-C", folder])
     return folder
 
 
@@ -72,7 +77,10 @@ def layers(workspace: Workspace, label: str, *flags: str) -> dict[str, Path]:
     """Builds a release's layers, and returns them in order, by name."""
     workspace.bazel("build", *flags, f"{label}.layers")
     listed = workspace.bazel("cquery", "--output=files", *flags, f"{label}.layers").stdout.split()
-    return {Path(path).stem: (workspace.folder / path).resolve() for path in listed}
+    return {
+        Path(path).name.rpartition(".tar")[0]: (workspace.folder / path).resolve()
+        for path in listed
+    }
 
 
 def differing(first: Mapping[str, Path], second: Mapping[str, Path]) -> set[str]:

@@ -3,12 +3,13 @@
 import marshal
 import os
 import sys
+import typing
 from typing import Any, NoReturn
 
 from gpu_runfiles._commands import program_command
 from gpu_runfiles._formats.errors import UserError, exit_on_error
 from gpu_runfiles._formats.plan import Target
-from gpu_runfiles._formats.variables import PYTHON, TARGET
+from gpu_runfiles._formats.variables import PYTHON, STANDARD_LIBRARY, TARGET
 from gpu_runfiles._launch import cluster, environment, interpreter, process
 from gpu_runfiles._launch.locating import Runfiles
 
@@ -64,6 +65,9 @@ def _launch(
     launched[TARGET] = target["label"]
     if python := target["interpreter"]:
         launched[PYTHON] = files.locate(python["stub"])
+    if target["is_python"]:
+        # start.py has chosen where this process imports from.
+        launched[STANDARD_LIBRARY] = os.path.dirname(typing.__file__)
         environment.offer_sitecustomize(launched, site)
     is_program = role == "program" and not asked
     if target["gpus"] is not None and not moved:

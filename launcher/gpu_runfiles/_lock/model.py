@@ -48,6 +48,7 @@ class Source:
     suite: str = ""
     components: tuple[str, ...] = ()
     file: str = ""
+    python: str = ""
     sha256: str = ""
 
     @property

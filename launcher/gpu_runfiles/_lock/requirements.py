@@ -12,7 +12,7 @@ from gpu_runfiles._lock.model import PLATFORMS, Requirements, Sdk, Source
 
 # Each kind's required and optional keys, besides kind, name and exclude.
 _KEYS = {
-    "pypi": (["packages"], ["url"]),
+    "pypi": (["packages"], ["url", "python"]),
     "conda": (["channel", "packages"], []),
     "redist": (["version", "packages"], ["url", "variant"]),
     "apt": (["suite"], ["url", "components", "packages"]),
@@ -26,6 +26,7 @@ _FORMS = {
     "suite": (r"[\w./+-]+", "jammy, or ./ for a flat repository"),
     "components": (r"[\w./+-]+", "[main, universe]"),
     "file": (r"[^/]+", "sdk.tar.gz, with no folder"),
+    "python": (r"3\.\d+", "3.12"),
     "sha256": (f"(?i){files.SHA256}", "what sha256sum prints: 64 hexadecimal digits"),
     "gfx": (f"(?i){GFX}", "[gfx90a, gfx1100]"),
 }

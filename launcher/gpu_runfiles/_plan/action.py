@@ -1,4 +1,4 @@
-"""The build actions: `scan` a package, `merge` wheels, `plan` a target, and two small ones."""
+"""The build actions: `scan` a package, `merge` wheels, `plan` a target, and three small ones."""
 
 import functools
 import json
@@ -35,8 +35,18 @@ def _merge(kind: str, output: str, *scans: str) -> None:
             Path(output, place).symlink_to(os.path.relpath(first, os.path.dirname(place)))
 
 
-def _plan(request_path: str) -> None:
+def _plan(request: str) -> None:
+    _write_plan(json.loads(Path(request).read_text("utf-8")))
+
+
+def _replan(request_path: str, excluded: str, folder: str) -> None:
+    """Plans for a release that leaves out the runfiles that `excluded` lists."""
     request = json.loads(Path(request_path).read_text("utf-8"))
+    outputs = {name: f"{folder}/{name}" for name in request["outputs"]}
+    _write_plan(request | {"outputs": outputs, "excluded": json.loads(Path(excluded).read_bytes())})
+
+
+def _write_plan(request: dict[str, Any]) -> None:
     own = ("target", "outputs", "namesakes", "stub")
     target, outputs, namesakes, stub = map(request.pop, own)
     scans = [one["scan"] for each in request["packages"].values() for one in each]
@@ -67,8 +77,15 @@ def _planned(
     It also returns the wheels that are in tree artifacts, which the rules can't name.
     """
     request, scan = json.loads(request_text), Scan()
+    excluded = set(request.get("excluded", ()))
+
+    def kept(files: Mapping[str, str]) -> dict[str, str]:
+        return {name: each for name, each in files.items() if name not in excluded}
+
     listed = {
-        one["scan"]: scan.load(one["scan"]) for each in request["packages"].values() for one in each
+        one["scan"]: kept(scan.load(one["scan"]))
+        for each in request["packages"].values()
+        for one in each
     }
     packages = {
         role: [one for each in described for one in _packages(listed[each.pop("scan")], each)]
@@ -78,7 +95,7 @@ def _planned(
     merged: dict[str, dict[str, str]] = {"root": {}, "overlay": {}}
     for kind, (folder, *members) in request["merges"].items():
         places = merge.PLACES[kind](name for each in members for name in listed[each])
-        merged[kind] = {f"{folder}/{place}": runfile for place, runfile in places.items()}
+        merged[kind] = kept({f"{folder}/{place}": runfile for place, runfile in places.items()})
     found = origins.sort(**packages, merged_root=merged["root"], overlay=merged["overlay"])
     planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
     planned.require_loadable()
@@ -120,6 +137,7 @@ def run(command: str, *arguments: str) -> None:
         "scan": _scan,
         "merge": _merge,
         "plan": _plan,
+        "replan": _replan,
         "require": _require_launcher,
         "stub": driver_stub.write,
     }

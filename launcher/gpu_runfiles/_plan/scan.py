@@ -85,10 +85,10 @@ class Scan:
         return dict(files)
 
 
-def digest(path: str, most: int | None = None) -> str:
-    """Returns the SHA-256 of a file, or of its first `most` bytes."""
+def digest(path: str) -> str:
+    """Returns the SHA-256 of a file."""
+    hashed = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:
-        hashed = hashlib.sha256(file.read(most or 0))
-        while not most and (chunk := file.read(1 << 20)):
+        while chunk := file.read(1 << 20):
             hashed.update(chunk)
     return hashed.hexdigest()

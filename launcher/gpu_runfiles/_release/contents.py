@@ -31,9 +31,14 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
         for name, file in files.items()
     }
     _restore_links(found, layer)
-    found |= {name: link_between(name, target) for name, target in layer.aliases.items()}
+    aliases = [each for each in layer.aliases.items() if layer.excluded.isdisjoint(each)]
+    found |= {name: link_between(name, target) for name, target in aliases}
 
-    beneath = [name for name in layer.beneath if not FOR_LINKING.search(name)]
+    beneath = [
+        name
+        for name in layer.beneath
+        if not FOR_LINKING.search(name) and name not in layer.excluded
+    ]
     names = {*found, *beneath}
     folders = folders_of(names)
     for name in sorted(folders & names):
@@ -45,7 +50,7 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
         if name not in names and posixpath.dirname(name) in packages:
             found[name] = os.devnull
     places = names | folders
-    left_out = {*layer.beneath} - names
+    left_out = {*layer.beneath, *layer.excluded} - names
     left_out |= folders_of(left_out) - places
     known = places | left_out
     ends = {name: _follow(name, found, known) for name, file in files.items() if file.is_link}

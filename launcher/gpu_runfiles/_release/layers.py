@@ -1,104 +1,113 @@
-"""Divides a release into image layers, of which only the program's names the program."""
+"""Divides a release into image layers, of which only the program's names the program.
 
+A layer holds parts. Each part has a folder that is named after its content, so that programs with
+different pins can share an image. The program's runfiles are links into those folders.
+"""
+
+import collections
 import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from gpu_runfiles._release import contents, tar
+from gpu_runfiles._release.further_names import with_originals
 from gpu_runfiles._release.listing import Layer
 from gpu_runfiles._release.tar import Link, Member, folders_of
 
-#: The folder, beside the program, into which the SDK layers unpack.
+#: The folder, beside the program, into which the other layers unpack.
 SHARED = "gpu_runfiles.sdks"
 
 
-def write_program(output: str, division: str, sdk: Layer, app: Layer) -> None:
-    """Writes the program's layer, and a list of the members of each other layer.
+class _Part(NamedTuple):
+    """As layers.bzl describes it."""
 
-    `division` gives the runfiles for each list's path.
-    """
+    #: The path of its layer's list of members.
+    layer: str
+    title: str
+    root: str
+
+
+def divide(output: str, division: str, sdk: Layer, app: Layer) -> None:
+    """Writes the list of the program's members, and that of each other layer."""
+    asked = json.loads(os.fsdecode(Path(division).read_bytes()))
     top = f"{app.program}.runfiles/"
-    own = contents.members([sdk, app])
-    names_by_list: dict[str, list[str]] = json.loads(os.fsdecode(Path(division).read_bytes()))
-    parts = {top + name: path for path, names in names_by_list.items() for name in names}
-    further_names = {
-        top + file.name: file.path
-        for file in sdk.files
-        if file.owner and file.owner.kind == "further name" and top + file.name in own
-    }
-    shared = {name: own.pop(name) for name in list(own) if _part_of(name, parts)}
-    places = _places(shared, parts, further_names)
-    layers: dict[str, dict[str, Member]] = {path: {} for path in names_by_list}
-    for name, member in shared.items():
-        layers[parts[_part_of(name, parts)]][places[name]] = member
-    for path, members in layers.items():
-        Path(path).write_text(json.dumps(members, sort_keys=True))
-
-    copies = {name: path for name, path in further_names.items() if name in own}
-    originals = {places[name]: each for name, each in shared.items() if name not in further_names}
-    own |= _links_to_originals(copies, originals)
-    tar.write(output, own | _links_to_shared(places, folders_of(own)))
+    members = contents.members([sdk, app])
+    runfiles = dict.fromkeys(name.removeprefix(top) for name in members)
+    for name, original in with_originals(runfiles, **asked["further_names"]).items():
+        members[top + name] = contents.link_between(name, original)
+    parts = {top + name: _Part(*part) for part, names in asked["parts"] for name in names}
+    homes = {name: part for name in members if (part := _home(name, members, parts))}
+    layers: dict[str, dict[str, dict[str, Member]]] = {part[0]: {} for part, _ in asked["parts"]}
+    for name, part in homes.items():
+        layers[part.layer].setdefault(part.title, {})[_in_part(name)] = members.pop(name)
+    for path, listed in layers.items():
+        Path(path).write_text(json.dumps(listed, sort_keys=True))
+    links = _links(homes, folders_of(members), top)
+    Path(output).write_text(json.dumps([members, links], sort_keys=True))
 
 
-def write_layer(output: str, members: str) -> None:
-    listed = json.loads(Path(members).read_text()).items()
-    tar.write(output, {name: one if isinstance(one, str) else Link(*one) for name, one in listed})
+def _home(name: str, members: Mapping[str, Member], parts: Mapping[str, _Part]) -> _Part | None:
+    """A link that leaves its part works only among the program's runfiles, so it stays there."""
+    holder = name
+    while holder and holder not in parts:
+        holder = posixpath.dirname(holder)
+    part, member = parts.get(holder), members[name]
+    if part and isinstance(member, Link):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), member.target))
+        return part if target in members and _home(target, members, parts) == part else None
+    return part
 
 
-def _part_of(name: str, parts: Mapping[str, str]) -> str:
-    """Returns the name, or that of the tree artifact that holds it. It is empty if in no part."""
-    while name and name not in parts:
-        name = posixpath.dirname(name)
-    return name
+def _in_part(name: str) -> str:
+    """Leaves out the program's name, and the repository's, which varies with the workspace."""
+    return "".join(name.split("/", 2)[2:])
 
 
-def _places(
-    shared: Mapping[str, Member], parts: Mapping[str, str], further_names: Mapping[str, str]
-) -> dict[str, str]:
-    """Returns where each name is in the SDK layers."""
-    places = {name: f"{SHARED}/{name.partition('/')[2]}" for name in shared}
-    merges: dict[str, list[str]] = {}
-    for name in sorted(shared.keys() & further_names.keys()):
-        merges.setdefault(_part_of(name, parts), []).append(name)
-    # Bazel's name for a folder of merged wheels depends on the program's package.
-    for folder, names in merges.items():
-        inside = [name.removeprefix(folder) for name in names]
-        stable = hashlib.sha256(json.dumps(inside).encode()).hexdigest()[:16]
-        places |= {folder + each: f"{SHARED}/merged_wheels_{stable}{each}" for each in inside}
-    return places
+def _links(homes: Mapping[str, _Part], own_folders: set[str], top: str) -> dict[str, str]:
+    """Returns the title of the part that each of the program's links leads into."""
+    names = collections.defaultdict(list)
+    for name, part in homes.items():
+        names[part].append(name)
+    users = collections.Counter(folder for own in names.values() for folder in folders_of(own))
+    mixed = own_folders | {folder for folder, count in users.items() if count > 1}
+    links = {}
+    for name, part in homes.items():
+        # Through a link to an archive's `bin`, `bin/..` would not be the whole SDK.
+        while users[top + part.root] < 2 and posixpath.dirname(name) not in mixed:
+            name = posixpath.dirname(name)
+        links[name] = part.title
+    return links
 
 
-def _links_to_originals(copies: Mapping[str, str], shared: Mapping[str, Member]) -> dict[str, Link]:
-    """Goes by content, since under remote execution nothing else tells a link from a copy."""
-    sizes = set(map(os.path.getsize, copies.values())) - {0}
-    candidates = {
-        place: path
-        for place, path in sorted(shared.items())
-        if isinstance(path, str) and os.path.getsize(path) in sizes
-    }
-    _, keys = tar.identify({*copies.values(), *candidates.values()})
-    alike: dict[object, list[str]] = {}
-    for place, path in candidates.items():
-        alike.setdefault(keys[path], []).append(place)
-    return {
-        name: contents.link_between(name, _most_like(name, alike[keys[path]]))
-        for name, path in copies.items()
-        if keys[path] in alike
-    }
+def write_layer(output: str, listed: str, folders_output: str) -> None:
+    """Also writes the folder of each part, by its title."""
+    parts = {title: _members(each) for title, each in json.loads(Path(listed).read_text()).items()}
+    known = tar.checksums(member for each in parts.values() for member in each.values())
+    folders = {}
+    members: dict[str, Member] = {}
+    for title, own in parts.items():
+        content = [(name, known[one] if isinstance(one, str) else one) for name, one in own.items()]
+        digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+        folders[title] = f"{SHARED}/{title.partition('~')[0]}-{digest}"
+        members |= {f"{folders[title]}/{name}": member for name, member in own.items()}
+    tar.write(output, members, known)
+    Path(folders_output).write_text(json.dumps(folders))
 
 
-def _most_like(name: str, places: Sequence[str]) -> str:
-    return max(places, key=lambda place: posixpath.basename(place) == posixpath.basename(name))
+def write_program(output: str, listed: str, of_layers: Iterable[str]) -> None:
+    own, links = json.loads(Path(listed).read_text())
+    folders = dict(
+        item for path in of_layers for item in json.loads(Path(path).read_text()).items()
+    )
+    members = _members(own)
+    for name, title in links.items():
+        members[name] = contents.link_between(name, f"{folders[title]}/{_in_part(name)}")
+    tar.write(output, members)
 
 
-def _links_to_shared(places: Mapping[str, str], own_folders: set[str]) -> dict[str, Member]:
-    """Links the highest folders that hold nothing of the program's own."""
-    links: dict[str, str] = {}
-    for name, place in places.items():
-        while posixpath.dirname(name) not in own_folders:
-            name, place = posixpath.dirname(name), posixpath.dirname(place)
-        links[name] = place
-    return {name: contents.link_between(name, place) for name, place in links.items()}
+def _members(listed: Mapping[str, Any]) -> dict[str, Member]:
+    return {name: one if isinstance(one, str) else Link(*one) for name, one in listed.items()}

@@ -3,16 +3,18 @@
 import json
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gpu_runfiles._formats.lockfile import RECORDS, Record
+from gpu_runfiles._plan import origins, wheels
 
 
 class Owner(NamedTuple):
     """The package of a file in the SDK layer, as the rules' PackageInfo has it."""
 
-    kind: Literal["archive", "sdk", "wheel", "further name"]
+    kind: Literal["archive", "sdk", "wheel", "further name", "tree_artifact"]
     root: str
     label: str
 
@@ -37,14 +39,46 @@ class Layer(NamedTuple):
     beneath: list[str]
     #: Further names for files there, which are to be links.
     aliases: dict[str, str]
+    #: The names that the release leaves out.
+    excluded: frozenset[str]
 
 
 def read(path: str) -> Layer:
     with open(path, "rb") as file:
         listing = json.loads(os.fsdecode(file.read()))
     files = [file for fields in listing["files"] for file in _expand(*fields)]
-    more = listing.get("executables", {}), listing.get("empty", []), listing.get("beneath", [])
-    return Layer(listing["program"], files, *more, listing.get("aliases", {}))
+    # What is compiled for this Python takes the place of any other bytecode.
+    compiled = [file for fields in listing.get("bytecode", []) for file in _expand(*fields)]
+    replaced = {file.name for file in compiled}
+    files = _with_wheels_of_trees([file for file in files if file.name not in replaced] + compiled)
+    excluded = frozenset(
+        json.loads(Path(listing["excluded"]).read_bytes()) if listing.get("excluded") else ()
+    )
+    beneath = listing.get("beneath", [])
+    if listing.get("role") == "sdk":
+        files = [file for file in files if file.owner]
+    elif listing.get("role") == "app":
+        beneath += [file.name for file in files if file.owner]
+        files = [file for file in files if not file.owner]
+    files = [file for file in files if file.name not in excluded]
+    more = listing.get("executables", {}), listing.get("empty", []), beneath
+    return Layer(listing["program"], files, *more, listing.get("aliases", {}), excluded)
+
+
+def _with_wheels_of_trees(files: Sequence[Runfile]) -> list[Runfile]:
+    """Only now can a tree artifact's GPU wheels be told from its other files."""
+    in_trees = {
+        file.name: file.path for file in files if file.owner and file.owner.kind == "tree_artifact"
+    }
+    owners: dict[str, Owner] = {}
+    for wheel in origins.wheels_among(in_trees):
+        paths = (name[len(wheel.root) + 1 :] for name in wheel.files)
+        if wheel.root.endswith("-packages") and any(map(wheels.marks_a_gpu_wheel, paths)):
+            owners |= dict.fromkeys(wheel.files, Owner("wheel", wheel.root, ""))
+    return [
+        file._replace(owner=owners.get(file.name)) if file.name in in_trees else file
+        for file in files
+    ]
 
 
 def records(layer: Layer) -> Iterator[tuple[str, Record]]:
@@ -63,4 +97,4 @@ def _expand(name: str, path: str, is_link: bool, owner: Any) -> Iterator[Runfile
         yield Runfile(name, path, is_link, Owner(*owner) if owner else None)
         return
     for inner in sorted(os.listdir(path)):
-        yield from _expand(f"{name}/{inner}", f"{path}/{inner}", False, owner)
+        yield from _expand(posixpath.join(name, inner), f"{path}/{inner}", False, owner)

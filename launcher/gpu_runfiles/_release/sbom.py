@@ -21,7 +21,7 @@ _PURL_TYPES = {"whl": "pypi", "conda": "conda", "conda.tar.bz2": "conda"}
 
 
 def sbom(layer: Layer) -> dict[str, Any]:
-    files = shipped(layer)
+    files = [file for file in shipped(layer) if "/__pycache__/" not in file.name]
     paths = {file.name: file.path for file in files}
     owned: dict[Owner, list[Runfile]] = defaultdict(list)
     for file in sorted(files):

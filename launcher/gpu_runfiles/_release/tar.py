@@ -1,12 +1,15 @@
 """Writes a tar file whose bytes depend only on its members' names and contents."""
 
+import filecmp
 import os
+import shutil
 import tarfile
-from collections import defaultdict
+import zlib
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from gpu_runfiles._plan.scan import digest
+from gpu_runfiles._release import compression
 
 
 class Link(NamedTuple):
@@ -16,12 +19,21 @@ class Link(NamedTuple):
 #: A symbolic link, or the path of a file to copy.
 Member = Link | str
 
-# 2000-01-01. Tools warn of the year 1970, and zip can't hold it.
-_TIME = 946684800
+
+class Checksum(NamedTuple):
+    size: int
+    crc: int
+
+
+# 1981-01-01. Tools warn of the year 1970, and zip can't hold it.
+_EARLIEST = 347155200
+# Up to 2015. tar warns of dates in the future.
+_SECONDS = 2**30
 # Modes differ with the checkout's umask, and a remote executor makes every input executable.
 _MODE = 0o755
 
-_GLANCE_BYTES = 1 << 12
+_CHUNK_BYTES = 1 << 20
+_THREADS = 4
 
 
 def folders_of(names: Iterable[str]) -> set[str]:
@@ -32,68 +44,71 @@ def folders_of(names: Iterable[str]) -> set[str]:
     return folders
 
 
-def write(output: str, members: Mapping[str, Member]) -> None:
-    """A file with the content of an earlier one is stored as a hard link to it."""
-    paths = {member for member in members.values() if isinstance(member, str)}
-    sizes, contents = identify(paths)
-    stored: dict[object, str] = {}
-    # Unbuffered, since the kernel copies the contents.
-    with open(output, "wb", buffering=0) as file:
-        pending = bytearray()
+def checksums(members: Iterable[Member]) -> dict[str, Checksum]:
+    """Returns one for each path. A file with several names is read once."""
+    inodes: dict[tuple[int, int], str] = {}
+    first_names: dict[str, str] = {}
+    large = []
+    for path in {member for member in members if isinstance(member, str)}:
+        status = os.stat(path)
+        first_names[path] = inodes.setdefault((status.st_dev, status.st_ino), path)
+        if first_names[path] == path and status.st_size > _CHUNK_BYTES:
+            large.append(path)
+    # Threads would only wait for each other on small files.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        pending = pool.map(_checksum, large)
+        found = {path: _checksum(path) for path in set(inodes.values()).difference(large)}
+        found |= zip(large, pending, strict=True)
+    return {path: found[first] for path, first in first_names.items()}
+
+
+def _checksum(path: str) -> Checksum:
+    size = crc = 0
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            size, crc = size + len(chunk), zlib.crc32(chunk, crc)
+    return Checksum(size, crc)
+
+
+def write(
+    output: str, members: Mapping[str, Member], known: Mapping[str, Checksum] | None = None
+) -> None:
+    """A file with the content of an earlier one is stored as a hard link to it.
+
+    A file's date is made from its content. rsync and Python take a file whose size and date are
+    the same for unchanged, so with one date for all, they would keep an older release's.
+    """
+    known = known or checksums(members.values())
+    stored: dict[Checksum, tuple[str, str]] = {}
+    with compression.create(output) as stream:
         for name in sorted({*members, *folders_of(members)}):
             member = members.get(name)
             if member is None:
-                pending += _header(name, tarfile.DIRTYPE)
-            elif isinstance(member, Link):
-                pending += _header(name, tarfile.SYMTYPE, link=member.target)
-            elif not sizes[member]:
-                pending += _header(name, tarfile.REGTYPE)
-            elif (first := stored.setdefault(contents[member], name)) != name:
-                pending += _header(name, tarfile.LNKTYPE, link=first)
-            else:
-                pending += _header(name, tarfile.REGTYPE, size=sizes[member])
-                _flush(pending, file.fileno())
-                _copy(member, sizes[member], file.fileno())
-                pending += bytes(-sizes[member] % tarfile.BLOCKSIZE)
-        pending += bytes(2 * tarfile.BLOCKSIZE)
-        _flush(pending, file.fileno())
+                stream.write(_header(name, tarfile.DIRTYPE))
+                continue
+            if isinstance(member, Link):
+                stream.write(_header(name, tarfile.SYMTYPE, link=member.target))
+                continue
+            size, crc = known[member]
+            first, original = stored.setdefault(known[member], (name, member))
+            if size and first != name and _are_equal(original, member):
+                stream.write(_header(name, tarfile.LNKTYPE, crc, link=first))
+                continue
+            stream.write(_header(name, tarfile.REGTYPE, crc, size))
+            with open(member, "rb", buffering=0) as file:
+                shutil.copyfileobj(file, stream, _CHUNK_BYTES)
+                if file.tell() != size:
+                    raise OSError(f"{member} changed while it was being packed. Build again.")
+            stream.write(bytes(-size % tarfile.BLOCKSIZE))
+        stream.write(bytes(2 * tarfile.BLOCKSIZE))
 
 
-def identify(paths: Iterable[str]) -> tuple[dict[str, int], dict[str, object]]:
-    """Returns each file's size, and a key that is equal for equal contents. It reads little."""
-    sizes: dict[str, int] = {}
-    inodes: dict[tuple[int, int], str] = {}
-    first_names: dict[str, str] = {}
-    for path in paths:
-        status = os.stat(path)
-        sizes[path] = status.st_size
-        first_names[path] = inodes.setdefault((status.st_dev, status.st_ino), path)
-    keys: dict[str, object] = {path: sizes[path] for path in inodes.values()}
-    for most in (_GLANCE_BYTES, None):
-        alike = defaultdict(list)
-        for path, key in keys.items():
-            alike[key].append(path)
-        for key, group in alike.items():
-            if len(group) > 1 and (most or sizes[group[0]] > _GLANCE_BYTES):
-                keys |= {path: (key, digest(path, most)) for path in group}
-    return sizes, {path: keys[first] for path, first in first_names.items()}
+def _are_equal(path: str, other: str) -> bool:
+    return os.path.samefile(path, other) or filecmp.cmp(path, other, shallow=False)
 
 
-def _header(name: str, kind: bytes, *, size: int = 0, link: str = "") -> bytes:
+def _header(name: str, kind: bytes, crc: int = 0, size: int = 0, link: str = "") -> bytes:
     info = tarfile.TarInfo(name)
-    info.type, info.size, info.linkname, info.mode, info.mtime = kind, size, link, _MODE, _TIME
+    info.type, info.size, info.linkname, info.mode = kind, size, link, _MODE
+    info.mtime = _EARLIEST + crc % _SECONDS
     return info.tobuf(tarfile.GNU_FORMAT)
-
-
-def _flush(pending: bytearray, output: int) -> None:
-    while pending:
-        del pending[: os.write(output, pending)]
-
-
-def _copy(path: str, size: int, output: int) -> None:
-    with open(path, "rb", buffering=0) as file:
-        while size:
-            sent = os.sendfile(output, file.fileno(), None, size)
-            if not sent:
-                raise OSError(f"{path} changed while it was being packed. Build again.")
-            size -= sent

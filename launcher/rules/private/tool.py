@@ -12,10 +12,12 @@ sys.dont_write_bytecode = True
 
 from gpu_runfiles._formats.errors import exit_on_error  # noqa: E402
 
+PACKAGES = dict.fromkeys(("merge", "plan", "replan", "require", "scan", "stub"), "_plan")
+PACKAGES["bytecode"] = "_bytecode"
+
 
 def run(command: str, *arguments: str) -> None:
-    package = "_plan" if command in ("merge", "plan", "require", "scan", "stub") else "_release"
-    action = importlib.import_module(f"gpu_runfiles.{package}.action")
+    action = importlib.import_module(f"gpu_runfiles.{PACKAGES.get(command, '_release')}.action")
     exit_on_error(lambda: action.run(command, *arguments))
 
 

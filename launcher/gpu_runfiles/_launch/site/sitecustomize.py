@@ -64,6 +64,16 @@ class _PatchOnImport:
         _patch(module)
 
 
+def _use_bytecode(in_runfiles: str) -> None:
+    """Takes the standard library from where its bytecode is, if this Python is the program's."""
+    own = os.path.dirname(os.__file__)
+    try:
+        if os.path.samefile(f"{in_runfiles}/os.py", os.__file__):
+            sys.path[sys.path.index(own)] = in_runfiles
+    except (OSError, ValueError):
+        pass
+
+
 def _give_way() -> None:
     """Runs the sitecustomize that this one hides, if there is one."""
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
@@ -81,6 +91,8 @@ if __name__ == "sitecustomize":
     # As interpreter.pth does where there is a virtual environment.
     if os.environ.pop("_GPU_RUNFILES_PYTHON_PID", "") == str(os.getpid()):
         sys.executable = os.environ["_GPU_RUNFILES_PYTHON"]
+    if "_GPU_RUNFILES_STANDARD_LIBRARY" in os.environ:
+        _use_bytecode(os.environ["_GPU_RUNFILES_STANDARD_LIBRARY"])
     if "ctypes.util" in sys.modules:
         _patch(sys.modules["ctypes.util"])
     else:

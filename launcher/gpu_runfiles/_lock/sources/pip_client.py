@@ -14,8 +14,8 @@ import pip
 
 from gpu_runfiles._lock.model import Platform
 
-# SDK wheels are for any Python.
-_PYTHON = "3.12.0"
+# Most SDK wheels are for any Python.
+DEFAULT_PYTHON = "3.12"
 # These say where the indexes are and how to reach them. Any other would change the result.
 _SETTINGS = """
     cache-dir cert client-cert extra-index-url find-links index-url keyring-provider no-cache-dir
@@ -34,24 +34,24 @@ runpy.run_module("pip", run_name="__main__")
 """
 
 
-def markers(platform: Platform) -> dict[str, str]:
+def markers(platform: Platform, python: str) -> dict[str, str]:
     return {
         "implementation_name": "cpython",
-        "implementation_version": _PYTHON,
+        "implementation_version": f"{python}.0",
         "os_name": "posix",
         "platform_machine": platform.machine,
         "platform_python_implementation": "CPython",
         "platform_release": "5.15.0",
         "platform_system": "Linux",
         "platform_version": "",
-        "python_full_version": _PYTHON,
-        "python_version": _PYTHON.rpartition(".")[0],
+        "python_full_version": f"{python}.0",
+        "python_version": python,
         "sys_platform": "linux",
     }
 
 
 def users_settings(platform: Platform) -> dict[str, str]:
-    listed = _run(platform, ["config", "list"], os.environ).stdout
+    listed = _run(markers(platform, DEFAULT_PYTHON), ["config", "list"], os.environ).stdout
     values = dict(line.split("=", 1) for line in listed.splitlines() if "=" in line)
     return {
         name: ast.literal_eval(values[f"{section}.{name}"])
@@ -62,7 +62,7 @@ def users_settings(platform: Platform) -> dict[str, str]:
 
 
 def resolve(
-    platform: Platform, settings: Mapping[str, str], arguments: Sequence[str]
+    platform: Platform, python: str, settings: Mapping[str, str], arguments: Sequence[str]
 ) -> subprocess.CompletedProcess[str]:
     """The standard output is pip's installation report."""
     environment = {name: value for name, value in os.environ.items() if name[:4] != "PIP_"}
@@ -72,14 +72,14 @@ def resolve(
     series += [*(f"manylinux_2_{minor}" for minor in range(5, 43)), "linux"]
     command = ["install", "--dry-run", "--quiet", "--report=-", "--ignore-installed", "--no-input"]
     command += ["--only-binary=:all:", "--disable-pip-version-check", "--retries=2", "--timeout=60"]
-    command += [f"--python-version={_PYTHON}", "--implementation=cp"]
+    command += [f"--python-version={python}.0", "--implementation=cp"]
     command += [f"--platform={name}_{platform.machine}" for name in series]
-    return _run(platform, [*command, *arguments], environment)
+    return _run(markers(platform, python), [*command, *arguments], environment)
 
 
 def _run(
-    platform: Platform, arguments: Sequence[str], environment: Mapping[str, str]
+    values: Mapping[str, str], arguments: Sequence[str], environment: Mapping[str, str]
 ) -> subprocess.CompletedProcess[str]:
     folder = os.path.dirname(os.path.dirname(pip.__file__))
-    command = [sys.executable, "-c", _START, folder, json.dumps(markers(platform))]
+    command = [sys.executable, "-c", _START, folder, json.dumps(values)]
     return subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True)

@@ -73,13 +73,14 @@ def _requirement_name(package: str) -> str:
 def _pip_report(request: Request, settings: Mapping[str, str]) -> list[dict[str, Any]]:
     (source,), platform = request.sources, request.platform
     index = source.mirror or source.url
+    python = source.python or pip_client.DEFAULT_PYTHON
     with tempfile.TemporaryDirectory() as scratch:
         constraints = Path(scratch, "constraints.txt")
         held = [f"{pin.name}==={pin.version}" for pin in request.held]
         # pip would take other text in this file for options.
         constraints.write_text("\n".join(filter(_requirement_name, held)))
         options = [f"--target={scratch}", f"--constraint={constraints}"]
-        result = pip_client.resolve(platform, settings, [*options, "--", *source.packages])
+        result = pip_client.resolve(platform, python, settings, [*options, "--", *source.packages])
     if result.returncode:
         _reject_source_packages(result.stderr)
         said = [line for line in result.stderr.splitlines() if "neither a file nor" not in line]
@@ -92,7 +93,7 @@ def _pip_report(request: Request, settings: Mapping[str, str]) -> list[dict[str,
             + "\nCheck the names and versions in `packages`, and that the index can be reached."
         )
     report = json.loads(result.stdout)
-    if report["environment"] != pip_client.markers(platform):
+    if report["environment"] != pip_client.markers(platform, python):
         raise UserError(
             f"pip {report['pip_version']} can't be made to resolve for {platform.name}. Lock with"
             " `bazel run @gpu_runfiles//:cli`, which brings a pip that can."

@@ -5,9 +5,9 @@ load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@rules_python//python:defs.bzl", "PyInfo")
 load("//launcher/rules/private:files.bzl", "title")
-load("//launcher/rules/private:tool.bzl", "TOOL")
 load("//launcher/rules/private:vendors.bzl", "LINKED")
 load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect", "packages_of_sdk")
+load("//launcher/rules/private/packages:bytecode.bzl", "PACKAGE_ATTRIBUTES")
 load("//launcher/rules/private/packages:providers.bzl", "LockedInfo")
 load(":configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "HEADER_ENDINGS", "configure", "options", "toolkits")
 load(":device.bzl", "compile_device_code")
@@ -111,7 +111,7 @@ def _extension_objects(ctx):
 
 OBJECTS = "_objects"
 
-_ATTRIBUTES = ATTRIBUTES | TOOL | {
+_ATTRIBUTES = ATTRIBUTES | PACKAGE_ATTRIBUTES | {
     "alwayslink": attr.bool(),
     "data": attr.label_list(allow_files = True, aspects = [packages_aspect]),
     "linkopts": attr.string_list(),

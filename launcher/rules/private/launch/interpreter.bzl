@@ -36,6 +36,6 @@ def write_interpreter(ctx, launched, output):
 
 def _interpreter(ctx):
     output = write_interpreter(ctx, ctx.attr.program, ctx.actions.declare_file(ctx.label.name))
-    return [DefaultInfo(executable = output, runfiles = ctx.attr.program[DefaultInfo].default_runfiles), LaunchedInfo(has_interpreter = False)]
+    return [DefaultInfo(executable = output, runfiles = ctx.attr.program[DefaultInfo].default_runfiles), LaunchedInfo(has_interpreter = False, python = None)]
 
 gpu_interpreter = rule(implementation = _interpreter, attrs = {"program": attr.label(providers = [LaunchedInfo])}, executable = True)

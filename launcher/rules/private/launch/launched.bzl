@@ -3,6 +3,7 @@
 load("@bazel_skylib//lib:shell.bzl", "shell")
 load("//launcher/rules/private:files.bzl", "runfile_name")
 load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect", "packages_of_sdk", "with_packages")
+load("//launcher/rules/private/packages:bytecode.bzl", "bytecode_runfiles")
 load("//launcher/rules/private/packages:package.bzl", "interpreter_packages")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo", "PackagesInfo")
 load(":devices.bzl", "device_claim", "device_variables")
@@ -72,6 +73,7 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = [], interpret
     target = {"env": env, "gpus": getattr(ctx.attr, "gpus", None), "interpreter": interpreter, "is_python": is_python, "program": runfile_name(program)}
     stub = ctx.actions.declare_file(ctx.label.name)
     planned = plan(ctx, named, reached, loader, stub, target)
+    plan_files = [file for _, file in planned.outputs]
     ctx.actions.expand_template(
         template = ctx.file._stub,
         output = stub,
@@ -80,16 +82,18 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = [], interpret
             "%host_interpreter%": shell.quote("" if python.interpreter else python.interpreter_path),
             "%interpreter%": _lookup_arguments(python.interpreter),
             "%launcher%": _lookup_arguments(ctx.file._launcher),
-            "%plan%": shell.quote(runfile_name(planned[0])),
+            "%plan%": shell.quote(runfile_name(plan_files[0])),
             "%stub%": _lookup_arguments(stub),
         },
     )
     own_runfiles = ctx.runfiles(
-        [program, stub, ctx.file._launcher, ctx.file._loader, ctx.file._site] + ctx.files._compilers + planned + ([python.interpreter] if python.interpreter else []),
+        [program, stub, ctx.file._launcher, ctx.file._loader, ctx.file._site] + ctx.files._compilers + plan_files + ([python.interpreter] if python.interpreter else []),
         transitive_files = depset(transitive = [each.scanned for each in named] + [python.files or depset()]),
     )
+    launchers_python = [] if is_python else interpreter_packages(ctx, python)
+    bytecode = bytecode_runfiles(ctx, [each for each in reached.nested.to_list() if is_python or each.kind == "interpreter"] + (reached.own.to_list() if is_python else launchers_python))
     return [
-        DefaultInfo(executable = stub, files = depset([stub] + files), runfiles = runfiles.merge_all([own_runfiles] + [merge.runfiles for merge in reached.merges])),
-        LaunchedInfo(has_interpreter = bool(interpreter)),
-        with_packages(reached, named, loader + [merge.package for merge in reached.merges] + ([] if is_python else interpreter_packages(ctx, python)), ctx.attr.sdks),
+        DefaultInfo(executable = stub, files = depset([stub] + files), runfiles = runfiles.merge_all([own_runfiles] + bytecode + [merge.runfiles for merge in reached.merges])),
+        LaunchedInfo(has_interpreter = bool(interpreter), python = python if is_python else None),
+        with_packages(reached, named, loader + [merge.package for merge in reached.merges] + launchers_python, ctx.attr.sdks, planned),
     ] + device_claim(ctx, env)

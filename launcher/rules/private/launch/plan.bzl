@@ -21,8 +21,8 @@ def plan(ctx, named, reached, loader, stub, target):
       target: What the launcher has to know besides.
 
     Returns:
-      The plan, the loader's table, the inventory for `doctor`, and for a Python target the folder
-      that has its `sys.executable`.
+      Its `request`, `inputs` and `outputs`. Those are pairs of a name and a File: the plan, the loader's
+      table, the inventory for `doctor`, and for a Python target the folder that has its `sys.executable`.
     """
     own = reached.own.to_list()
     packages = {"loader": loader, "nested": reached.nested.to_list(), "own": own, "sdks": named}
@@ -49,13 +49,33 @@ def plan(ctx, named, reached, loader, stub, target):
             "table": runfile_name(outputs["table"]),
         },
     }))
+    planned = struct(request = request, inputs = depset([request, stub] + [package.scan for each in scanned.values() for package in each]), outputs = tuple(outputs.items()))
+    _run(ctx, ["plan", request], planned.inputs, outputs)
+    return planned
+
+def plan_without(ctx, planned, excluded, folder):
+    """Plans a program again, for a release that leaves some runfiles out.
+
+    Args:
+      ctx: The release's rule context.
+      planned: What `plan` returned.
+      excluded: The File that lists those runfiles.
+      folder: Where to declare the outputs.
+
+    Returns:
+      The File that takes the place of each of the first plan's.
+    """
+    outputs = {name: (ctx.actions.declare_directory if file.is_directory else ctx.actions.declare_file)(folder + "/" + name) for name, file in planned.outputs}
+    _run(ctx, ["replan", planned.request, excluded, outputs["plan"].dirname], depset([excluded], transitive = [planned.inputs]), outputs)
+    return {file: outputs[name] for name, file in planned.outputs}
+
+def _run(ctx, arguments, inputs, outputs):
     run_tool(
         ctx,
-        ["plan", request],
-        inputs = [request, stub] + [package.scan for each in scanned.values() for package in each],
+        arguments,
+        inputs = inputs,
         outputs = outputs.values(),
         execution_requirements = IN_A_WORKER,
         mnemonic = "GpuPlan",
         progress_message = "Planning the GPU libraries of %{label}",
     )
-    return outputs.values()

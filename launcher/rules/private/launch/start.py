@@ -9,30 +9,39 @@ if sys.hexversion < 0x030A0000:
         + ". Register a newer Python toolchain."
     )
 
-#: The bundle has this folder only if this very build of Python made it.
-STANDARD_LIBRARY = "python-" + str(int.from_bytes(sys.version.encode(), "big") % (2**61 - 1))
+
+def _use_bytecode() -> None:
+    """Python finds its standard library from its real path, and only the runfiles have bytecode."""
+    import posix  # Before 3.11, `os` is itself a file of that library.
+
+    prefix = sys.executable.rpartition("/bin/")[0]
+    for index, entry in enumerate(sys.path):
+        in_runfiles = prefix + entry[len(sys.base_prefix) :]
+        try:
+            if posix.stat(in_runfiles + "/os.py")[:3] == posix.stat(entry + "/os.py")[:3]:
+                sys.path[index] = in_runfiles
+        except OSError:
+            pass
 
 
 def launch() -> None:
     import gc
 
     gc.disable()  # The imports would set it off, and this process soon becomes the program.
-    sys.path.insert(1, sys.path[0] + "/" + STANDARD_LIBRARY)
+    _use_bytecode()
     from gpu_runfiles._commands.launch import main
 
     main()
 
 
 def run_script() -> None:
-    """Runs the script in sys.argv[1] as `python SCRIPT` does, but on the bundle's bytecode."""
+    """Runs the script in sys.argv[1] as `python SCRIPT` does, but on the runfiles' bytecode."""
+    _use_bytecode()
     import os
 
-    bundle = sys.path.pop(0)
-    del sys.argv[0]
-    has_own_folder = sys.path[0] == ""
-    if has_own_folder:
+    del sys.path[0], sys.argv[0]
+    if sys.path[0] == "":
         sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
-    sys.path.insert(int(has_own_folder), bundle + "/" + STANDARD_LIBRARY)
     with open(sys.argv[0], "rb") as script:
         code = compile(script.read(), sys.argv[0], "exec", dont_inherit=True)
     del sys.modules[__name__]

@@ -3,6 +3,7 @@
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//launcher/rules/private:files.bzl", "title")
 load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect")
+load("//launcher/rules/private/packages:bytecode.bzl", "PACKAGE_ATTRIBUTES")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo")
 load(":launched.bzl", "TEST_ATTRIBUTES", "launch", "launch_attributes", "run_environment")
 
@@ -46,7 +47,7 @@ def _wrapper(ctx):
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary"]),
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
 
-_ATTRIBUTES = launch_attributes() | {
+_ATTRIBUTES = launch_attributes() | PACKAGE_ATTRIBUTES | {
     "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of, packages_aspect]),
     "data": attr.label_list(allow_files = True, aspects = [packages_aspect]),
     "env": attr.string_dict(),

@@ -4,8 +4,8 @@ load("@bazel_skylib//lib:structs.bzl", "structs")
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//launcher/rules/private:files.bzl", "title")
 load("//launcher/rules/private:names.bzl", "is_gpu_library")
-load("//launcher/rules/private:tool.bzl", "TOOL")
 load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_of_rules_python")
+load(":bytecode.bzl", "PACKAGE_ATTRIBUTES")
 load(":merge.bzl", "merge_wheels")
 load(":package.bzl", "interpreter_packages", "packages_among", "relabelled", "sdk_package")
 load(":providers.bzl", "ArchiveInfo", "GpuSdkInfo", "LaunchedInfo", "PackagesInfo")
@@ -39,6 +39,7 @@ def _info(ctx, inherited, own, nested, links = [], as_sdk = None, covers_outputs
         merges = merge_wheels(ctx, own, [merge for info in inherited.infos for merge in info.merges]),
         nested = nested,
         own = own,
+        plans = depset(transitive = [info.plans for info in inherited.infos]),
     )
 
 def collect(ctx, deps, data, packages = [], files = [], links = []):
@@ -60,11 +61,12 @@ def collect(ctx, deps, data, packages = [], files = [], links = []):
     found = packages_among(ctx, depset(files, transitive = outputs).to_list())
     return _info(ctx, inherited, depset(found, transitive = [depset(packages), inherited.own]), inherited.nested, links)
 
-def with_packages(info, first, last, sdks):
-    """Returns a PackagesInfo with more packages of its own. The first are those of the targets `sdks`."""
+def with_packages(info, first, last, sdks, plan):
+    """Returns a PackagesInfo with a plan, and more packages of its own. The first are those of the targets `sdks`."""
     return PackagesInfo(**(structs.to_dict(info) | {
         "declared_links": depset(transitive = [info.declared_links] + [each[PackagesInfo].declared_links for each in sdks]),
         "own": depset(last, transitive = [depset(first), info.own]),
+        "plans": depset([plan], transitive = [info.plans]),
     }))
 
 def packages_of_sdk(ctx, sdk):
@@ -125,4 +127,4 @@ def _packages(target, ctx):
     found = _as_sdk(ctx, [target[GpuSdkInfo]], inherited.own.to_list(), **fields)
     return [_info(ctx, inherited, depset(found), depset(), links, found)]
 
-packages_aspect = aspect(implementation = _packages, attr_aspects = _AS_DEPS + _AS_DATA, attrs = TOOL)
+packages_aspect = aspect(implementation = _packages, attr_aspects = _AS_DEPS + _AS_DATA, attrs = PACKAGE_ATTRIBUTES)

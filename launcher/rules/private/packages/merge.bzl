@@ -105,7 +105,7 @@ def _merge(ctx, kind, members, key):
             mnemonic = "GpuMerge",
             progress_message = "Merging wheels in %{output}",
         )
-    package = new_package(ctx, "merge", folder, files = depset(links.values()), is_gpu = True)
+    package = new_package(ctx, "merge", folder, files = depset(links.values()), is_gpu = True, merged_from = tuple([each.root for each in members if kind == "root"]))
     return struct(key = key, kind = kind, links = links, members = members, package = package, runfiles = ctx.runfiles(root_symlinks = links))
 
 def merged_root(wheels):

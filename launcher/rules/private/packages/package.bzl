@@ -5,13 +5,14 @@ load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name", "titl
 load("//launcher/rules/private:names.bzl", "is_in_vendor_folder", "is_link_stub", "is_named_for_gpus", "is_shared_library")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
 load("//launcher/rules/private:vendors.bzl", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
+load(":bytecode.bzl", "ToolchainPythonInfo", "bytecode_of", "standard_bytecode")
 load(":providers.bzl", "PackageInfo")
 
 visibility("//...")
 
 _METADATA = ".dist-info/METADATA"
 _NO_LAYOUT = struct(is_for_root = False, kernel_folders = (), library_folders = ())
-_DEFAULTS = dict(files = depset(), is_gpu = False, layout = _NO_LAYOUT, name = "", scan = None, scanned = depset(), sdk = "", version = "")
+_DEFAULTS = dict(bytecode = None, files = depset(), is_gpu = False, layout = _NO_LAYOUT, merged_from = (), name = "", scan = None, scanned = depset(), sdk = "", version = "")
 
 def new_package(ctx, kind, root, **fields):
     return PackageInfo(kind = kind, root = root, label = title(ctx.label), **(_DEFAULTS | fields))
@@ -71,7 +72,7 @@ def sdk_package(ctx, root, files, key = "sdk", **fields):
 def interpreter_packages(ctx, python):
     """Returns a list with the package of a PyRuntimeInfo, unless that is the host's Python."""
     root = runfile_name(python.interpreter).rpartition("/")[0].removesuffix("/bin") if python.interpreter else None
-    return [new_package(ctx, "interpreter", root, files = python.files or depset(), scanned = depset([python.interpreter]))] if root else []
+    return [new_package(ctx, "interpreter", root, bytecode = standard_bytecode(ctx, python), files = python.files or depset(), scanned = depset([python.interpreter]))] if root else []
 
 def _split(file):
     """Returns the site-packages that a file is in and its path there, or its repository and nothing."""
@@ -100,6 +101,7 @@ def _wheels(ctx, root, files):
     vendors = [path for path in listed if is_in_vendor_folder(path)]
     metadata = [path for path in listed if path.endswith(_METADATA) and path.count("/") == 1]
     fields = {
+        "bytecode": bytecode_of(ctx, ctx.attr._python[ToolchainPythonInfo].runtime, root, files.values()),
         "files": depset(files.values()),
         "is_gpu": bool(vendors or [path for path in files if ".so" in path and is_named_for_gpus(path)]),
         "scanned": depset(listed.values()),

@@ -15,12 +15,14 @@ A launched program gets it whether it is named in `sdks` or reached through `dep
 PackageInfo = provider(
     doc = "One package. package.bzl makes them, and nothing else works out what a file belongs to.",
     fields = {
+        "bytecode": "Runfiles with the `__pycache__` folders of a wheel or an interpreter, or None.",
         "files": "depset of File: all of its files.",
         "is_gpu": "Whether it is an SDK's, or a wheel whose files are named after CUDA or ROCm.",
         "kind": """`archive` of a locked SDK; any other `sdk`; `wheel`; `tree_artifact`, which may hold
 wheels; `merge` of wheels; Python's `interpreter`; or `loose` libraries of one repository.""",
         "label": "The target that has it, as its user would write that.",
         "layout": "For merge.bzl: its `library_folders` and `kernel_folders` in site-packages, and `is_for_root`.",
+        "merged_from": "For a merged root, the roots of its wheels.",
         "name": "An archive's or a wheel's. A wheel's is in lower case, with dashes.",
         "root": "The runfile path of the folder that holds the files. A wheel's is its site-packages.",
         "scan": "The File that says all that a plan needs of it, or None if it can't matter to one.",
@@ -40,10 +42,11 @@ PackagesInfo = provider(
         "merges": "What merge.bzl made of the wheels in `own`.",
         "nested": "depset of the PackageInfo that come from launched programs in `data`.",
         "own": "depset of all other PackageInfo, in the order of the dependencies.",
+        "plans": "depset of what plan.bzl needs in order to plan each launched program again.",
     },
 )
 
-LaunchedInfo = provider(doc = "Marks a launched program.", fields = {"has_interpreter": "Whether it is a Python target, and so has a NAME.python."})
+LaunchedInfo = provider(doc = "Marks a launched program.", fields = {"python": "The PyRuntimeInfo that it runs on, or None if it is no Python program.", "has_interpreter": "Whether it is a Python target, and so has a NAME.python."})
 
 ArchiveInfo = provider(doc = "What the lock says of an archive.", fields = ["name", "sdk", "version"])
 

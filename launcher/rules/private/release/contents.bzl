@@ -1,14 +1,16 @@
 """Lists what a release of a launched program holds, and what each file is part of."""
 
-load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name")
-load("//launcher/rules/private:tool.bzl", "TOOL", "run_tool")
+load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name", "title")
 load("//launcher/rules/private:unofficial.bzl", "is_link")
 load("//launcher/rules/private/launch:interpreter.bzl", "write_interpreter")
+load("//launcher/rules/private/launch:plan.bzl", "plan_without")
+load("//launcher/rules/private/packages:bytecode.bzl", "compile_python")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo", "PackagesInfo")
+load(":pack.bzl", "PACK_ATTRIBUTES", "listing", "pack")
 
 visibility("//...")
 
-ATTRIBUTES = TOOL | {"binary": attr.label(allow_files = True, mandatory = True)}
+ATTRIBUTES = PACK_ATTRIBUTES | {"binary": attr.label(allow_files = True, mandatory = True), "exclude": attr.string_list()}
 
 def _runfiles(ctx, program):
     """Returns each name in the runfiles directory with its file. One name may occur twice."""
@@ -24,29 +26,47 @@ def _runfiles(ctx, program):
 def _from_main(ctx, path):
     return path.removeprefix("../") if path.startswith("../") else ctx.workspace_name + "/" + path
 
-def _owners(runfiles, info):
-    """Returns the PackageInfo of each name that belongs in the SDK layer."""
-    packages = depset(transitive = [info.own, info.nested]).to_list()
+def _owners(runfiles, packages):
+    """Returns the PackageInfo of each name that is a package's."""
+    by_file = {}
 
-    # Several targets may each have some files of one wheel.
-    gpu = {each.root: None for each in packages if each.is_gpu}
-    by_file = {file: each for each in reversed(packages) if each.root in gpu and each.kind not in ("interpreter", "loose") for file in each.files.to_list()}
+    # An interpreter's files may be a wheel's too.
+    for package in [each for each in packages if each.kind == "interpreter" and each.files] + [each for each in reversed(packages) if each.kind not in ("interpreter", "loose")]:
+        bytecode = [link.target_file for link in package.bytecode.root_symlinks.to_list()] if package.bytecode else []
+        by_file.update({file: package for file in package.files.to_list() + package.scanned.to_list() + bytecode})
     return {name: by_file[file] for name, file in runfiles if file in by_file}
 
-def is_further_name(name, file, package):
-    """Whether a runfile is a wheel's file under another name, as in a merge or a virtual environment."""
-    return package.kind == "merge" or name != runfile_name(file)
+def _further_names(runfiles, owners, packages):
+    """Returns what gpu_runfiles/_release/further_names.py takes."""
+    return {
+        "merges": {each.root: each.merged_from for each in packages if each.merged_from},
+        "originals": {name: runfile_name(file) for name, file in runfiles if name in owners and name != runfile_name(file) and runfile_name(file) in owners},
+    }
 
-def _owner(name, file, package):
-    return package and ("further name" if is_further_name(name, file, package) else package.kind, package.root, package.label)
+def _compile(ctx, python, runfiles, owners):
+    """Returns a runfile folder and its bytecode, for the program's own code and for each tree artifact."""
+    trees = [(name, [file]) for name, file in runfiles if name in owners and owners[name].kind == "tree_artifact" and name == runfile_name(file)]
+    own = {name: file for name, file in runfiles if file.extension == "py" and name not in owners and name == runfile_name(file)}
+    compiled = []
+    for folder, sources in trees + [("", own.values())] if python else []:
+        name = "%s.bytecode/%d" % (ctx.label.name, len(compiled))
+        compiled.append((folder, ctx.actions.declare_directory(name)))
+        compile_python(ctx, python, name, sources, dict(compiled[-1:]))
+    return compiled
 
-def _listing(ctx, name, runfiles, owners, links, more_files = [], **more):
-    """Writes a listing. It returns that with the files that it names."""
-    listing = ctx.actions.declare_file("%s.%s.json" % (ctx.label.name, name))
-    ctx.actions.write(listing, json.encode(more | {
-        "files": [(name, file.path, file in links, _owner(name, file, owners.get(name))) for name, file in runfiles],
-    }))
-    return struct(listing = listing, files = depset([listing] + more_files + [file for _, file in runfiles]))
+def _exclude(ctx, further_names, everything):
+    """Returns the File that lists the runfiles which the release leaves out."""
+    excluded = ctx.actions.declare_file(ctx.label.name + ".excluded.json")
+    asked = listing(ctx, "exclude", {"label": title(ctx.label), "further_names": further_names, "patterns": ctx.attr.exclude})
+    pack(ctx, "exclude", excluded, [asked, everything])
+    return excluded
+
+def _planned_without(ctx, excluded, plans, runfiles):
+    """The launcher stops if a file of its plan is missing."""
+    replaced = {}
+    for number, planned in enumerate(plans.to_list()):
+        replaced |= plan_without(ctx, planned, excluded, "%s.plans/%d" % (ctx.label.name, number))
+    return [(name, replaced.get(file, file)) for name, file in runfiles]
 
 def contents(ctx):
     """Lists the runfiles of the rule's `binary`.
@@ -55,58 +75,63 @@ def contents(ctx):
       ctx: The context of a rule with ATTRIBUTES.
 
     Returns:
-      The listings `sdk` and `app`; the SDKs' `runfiles`, each a name and a file; and the
-      `owners` of those names.
+      The listings `sdk` and `app`; all `runfiles`, each a name and a file; the `owners` of those
+      names that are a package's; and the `further_names` among those.
     """
     binary = ctx.attr.binary
-    if LaunchedInfo not in binary:
+    if LaunchedInfo not in binary or PackagesInfo not in binary:
         fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. Make it one, or wrap it in gpu_binary." % binary.label)
-    program = binary[DefaultInfo]
+    program, info = binary[DefaultInfo], binary[PackagesInfo]
     executable = program.files_to_run.executable
     runfiles = _runfiles(ctx, program)
-    declared = {file: None for file in binary[PackagesInfo].declared_links.to_list()}
+    declared = {file: None for file in info.declared_links.to_list()}
     links = {file: None for _, file in runfiles if is_link(file, declared)}
+    packages = depset(transitive = [info.own, info.nested]).to_list()
 
     # A virtual environment's links have a wheel's names, and are the program's own.
-    owners = _owners([each for each in runfiles if each[1] not in links and LINKED_NAMES not in each[0]], binary[PackagesInfo])
-    owned = [each for each in runfiles if each[0] in owners]
-    sdk = _listing(ctx, "sdk", owned, owners, links, program = executable.basename)
-    aliases = {name: name.partition(LINKED_NAMES)[2] for name, _ in runfiles if name.partition(LINKED_NAMES)[2] in owners}
+    owners = _owners([each for each in runfiles if each[1] not in links and LINKED_NAMES not in each[0]], packages)
+    further_names = _further_names(runfiles, owners, packages)
+    compiled = _compile(ctx, binary[LaunchedInfo].python, runfiles, owners)
+
+    # Several targets may each have some files of one wheel.
+    gpu_roots = {each.root: None for each in packages if each.is_gpu}
+    of_sdk = {name: None for name, package in owners.items() if package.root in gpu_roots and package.kind != "interpreter"}
+    of_trees = {name: None for name, package in owners.items() if package.kind == "tree_artifact"}
+    aliases = {name: name.partition(LINKED_NAMES)[2] for name, _ in runfiles if name.partition(LINKED_NAMES)[2] in of_sdk}
+
+    def row(name, file):
+        package = owners[name] if name in of_sdk or name in of_trees else None
+        owner = package and ("further name" if name in further_names["originals"] or package.kind == "merge" else package.kind, package.root, package.label)
+        return (name, file.path, file in links, owner)
+
+    def listed(role, named, bytecode, more_files = [], **more):
+        content = {"bytecode": [row(*each) for each in bytecode], "files": [row(*each) for each in named], "program": executable.basename, "role": role}
+        return listing(ctx, role, content | more, more_files + [file for _, file in named + bytecode])
+
+    excluded = [_exclude(ctx, further_names | {"originals": further_names["originals"] | aliases}, listed("all", runfiles, compiled))] if ctx.attr.exclude else []
+    if excluded:
+        runfiles = _planned_without(ctx, excluded[0], info.plans, runfiles)
     executables = {executable.basename: executable}
     if binary[LaunchedInfo].has_interpreter:
         executables[executable.basename + ".python"] = write_interpreter(ctx, binary, ctx.actions.declare_file(ctx.label.name + ".interpreter"))
-    app = _listing(
-        ctx,
+
+    # Tree artifacts are in both, and the action sorts their files.
+    sdk = listed(
+        "sdk",
+        [each for each in runfiles if each[0] in of_sdk or each[0] in of_trees],
+        [each for each in compiled if each[0]],
+        excluded,
+        excluded = "".join([file.path for file in excluded]),
+    )
+    app = listed(
         "app",
-        [each for each in runfiles if each[0] not in owners and each[0] not in aliases],
-        owners,
-        links,
-        executables.values(),
-        program = executable.basename,
-        executables = {name: file.path for name, file in executables.items()},
-        empty = [_from_main(ctx, name) for name in program.default_runfiles.empty_filenames.to_list()],
-        beneath = owners.keys(),
+        [each for each in runfiles if each[0] not in of_sdk and each[0] not in aliases],
+        compiled,
+        executables.values() + excluded,
         aliases = aliases,
+        beneath = of_sdk.keys(),
+        empty = [_from_main(ctx, name) for name in program.default_runfiles.empty_filenames.to_list()],
+        excluded = "".join([file.path for file in excluded]),
+        executables = {name: file.path for name, file in executables.items()},
     )
-    return struct(sdk = sdk, app = app, runfiles = owned, owners = owners)
-
-def pack(ctx, command, output, listings, more_outputs = []):
-    """Runs a command of gpu_runfiles/_release/action.py.
-
-    Args:
-      ctx: The context of a rule with ATTRIBUTES.
-      command: Its name.
-      output: What it writes.
-      listings: What it reads, each a `listing` with the `files` that it names.
-      more_outputs: What else it writes.
-    """
-    run_tool(
-        ctx,
-        [command, output] + [each.listing for each in listings],
-        inputs = depset(transitive = [each.files for each in listings]),
-        outputs = [output] + more_outputs,
-        # Moving gigabytes to a cache and back takes longer than packing them again.
-        execution_requirements = {"no-remote-cache": "1"} if output.extension == "tar" else {},
-        mnemonic = "GpuRelease" + command.capitalize(),
-        progress_message = "Writing %{output}",
-    )
+    return struct(app = app, further_names = further_names, owners = owners, runfiles = runfiles + compiled, sdk = sdk)

@@ -1,6 +1,7 @@
 """The rule beneath `gpu_release`."""
 
-load(":contents.bzl", "ATTRIBUTES", "contents", "pack")
+load(":contents.bzl", "ATTRIBUTES", "contents")
+load(":pack.bzl", "pack")
 
 visibility("//...")
 

@@ -1,0 +1,1 @@
+"""Compiles Python sources ahead of time, for the Python that will run them."""

@@ -1,0 +1,40 @@
+"""Opens a tar's file so that it is compressed as its name says."""
+
+import contextlib
+import gzip
+import os
+import sys
+from collections.abc import Iterator
+from typing import IO, Any
+
+# Each thread holds buffers. Any number of them gives the same bytes.
+_MOST_THREADS = 8
+
+
+@contextlib.contextmanager
+def create(path: str) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    with open(path, "wb") as file:
+        if path.endswith(".zst"):
+            with _zstd(file) as stream:
+                yield stream
+        elif path.endswith(".gz"):
+            # Higher levels take minutes on an SDK, and save little.
+            with gzip.GzipFile("", "wb", 1, file, mtime=0) as stream:
+                yield stream
+        else:
+            yield file
+
+
+def _zstd(file: IO[bytes]) -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    parameter = zstd.CompressionParameter
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    options: dict[int, int] = {
+        parameter.compression_level: 3,
+        parameter.nb_workers: threads,
+        parameter.checksum_flag: 1,
+    }
+    return zstd.ZstdFile(file, "wb", options=options)

@@ -1,0 +1,112 @@
+"""Compiles a package's Python sources once, for the Python of its configuration.
+
+Runfiles are read-only or thrown away, so Python would compile them at every start.
+"""
+
+load("//launcher/rules/private:files.bzl", "runfile_name")
+load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "TOOL", "run_tool")
+
+visibility("//...")
+
+_TOOLCHAIN = Label("@rules_python//python:toolchain_type")
+
+# No program imports these, or they are wheels.
+_NOT_STANDARD_LIBRARY = ("/dist-packages/", "/idlelib/", "/site-packages/", "/test/", "/turtledemo/")
+
+ToolchainPythonInfo = provider(
+    doc = "The Python of a configuration.",
+    fields = {"bytecode": "That of its standard library, as a package has it.", "runtime": "Its PyRuntimeInfo, or None."},
+)
+
+# What a rule or an aspect needs in order to make packages.
+PACKAGE_ATTRIBUTES = TOOL | {"_python": attr.label(default = ":python")}
+
+def _listing_lines(file, expander):
+    return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(file) if each.extension == "py"]
+
+def compile_python(ctx, python, name, sources, outputs):
+    """Declares the action. It leaves the outputs empty if no such Python runs in the build.
+
+    Args:
+      ctx: The context of a rule or an aspect that has TOOL.
+      python: The PyRuntimeInfo to compile for.
+      name: A name for its own files.
+      sources: A list of Python files and tree artifacts.
+      outputs: A tree artifact for each folder among the runfiles that gets bytecode.
+    """
+    listing = ctx.actions.declare_file(name + ".listing")
+    ctx.actions.write(listing, ctx.actions.args().set_param_file_format("multiline").add_all(sources, map_each = _listing_lines))
+    version = getattr(python, "interpreter_version_info", None)
+    run_tool(
+        ctx,
+        ["bytecode", python.interpreter or python.interpreter_path, "%s.%s" % (version.major, version.minor) if version else "", listing] + [word for pair in outputs.items() for word in pair],
+        inputs = depset([listing] + sources + ([python.interpreter] if python.interpreter else []), transitive = [python.files or depset()]),
+        outputs = outputs.values(),
+        execution_requirements = IN_A_WORKER,
+        mnemonic = "GpuBytecode",
+        progress_message = "Compiling the Python files of %{label}",
+    )
+
+def bytecode_of(ctx, python, key, files):
+    """Compiles a package.
+
+    Args:
+      ctx: The context of a rule or an aspect that has TOOL.
+      python: The PyRuntimeInfo to compile for, or None.
+      key: Tells the package from others of this target.
+      files: A list of its files.
+
+    Returns:
+      Runfiles with a `__pycache__` beside the sources, or None. They are `root_symlinks`, since
+      rules_python declares files of its own at those paths.
+    """
+    taken = {runfile_name(file).rpartition("/")[0]: None for file in files if file.extension == "pyc"}
+    name = "%s.%x.gpu_bytecode" % (ctx.label.name, hash(key) & 0xffffffff)
+    sources, folders = [], {}
+    for file in files if python else []:
+        folder = file.extension == "py" and runfile_name(file).rpartition("/")[0] + "/__pycache__"
+        if folder and folder not in taken:
+            sources.append(file)
+            if folder not in folders:
+                folders[folder] = ctx.actions.declare_directory("%s/%d" % (name, len(folders)))
+    if not folders:
+        return None
+    compile_python(ctx, python, name, sources, folders)
+    return ctx.runfiles(root_symlinks = folders)
+
+def standard_bytecode(ctx, python):
+    """Returns that of a PyRuntimeInfo's standard library. One target compiles it for all programs."""
+    toolchain = ctx.attr._python[ToolchainPythonInfo]
+    return toolchain.bytecode if toolchain.runtime and toolchain.runtime.interpreter == python.interpreter else None
+
+def bytecode_runfiles(ctx, packages):
+    """Gathers a program's bytecode, in which no folder may come twice.
+
+    Args:
+      ctx: The program's rule context.
+      packages: A list. Those of launched programs in `data` come first, as their bytecode is there already.
+
+    Returns:
+      A list of runfiles.
+    """
+    by_root = {}
+    for package in packages:
+        if package.bytecode:
+            by_root.setdefault(package.root, {})[package.bytecode] = None
+    found = []
+    for same in by_root.values():
+        if len(same) == 1:
+            found += same.keys()
+            continue
+        folders = {link.path: link.target_file for each in reversed(same.keys()) for link in each.root_symlinks.to_list()}
+        found.append(ctx.runfiles(root_symlinks = folders))
+    return found
+
+def _toolchain_python(ctx):
+    toolchain = ctx.toolchains[_TOOLCHAIN]
+    python = toolchain.py3_runtime if toolchain else None
+    files = python.files.to_list() if python and python.files else []
+    standard = [file for file in files if not [each for each in _NOT_STANDARD_LIBRARY if each in "/" + file.path.rpartition("/lib/python")[2]]]
+    return [ToolchainPythonInfo(bytecode = bytecode_of(ctx, python, "", standard), runtime = python)]
+
+toolchain_python = rule(implementation = _toolchain_python, attrs = TOOL, toolchains = [config_common.toolchain_type(_TOOLCHAIN, mandatory = False)])
