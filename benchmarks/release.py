@@ -19,7 +19,7 @@ gpu_release(name = "dist", binary = ":train")
 
 
 def starting(unpacked: Path, scratch: Path) -> None:
-    """The virtual environment has the same Python and the same files, and bytecode as pip writes it."""
+    """The virtual environment has the same Python and files, and bytecode as pip writes it."""
     python = conda.prefix_with("python", f"python={current_stack.DEFAULT_PYTHON}") / "bin/python3"
     run([python, "-m", "venv", "--without-pip", scratch / "venv"])
     (site,) = scratch.glob("venv/lib/*/site-packages")
@@ -65,7 +65,7 @@ def writing(workspace: Workspace, unpacked: Path, scratch: Path) -> None:
     for ending, theirs in ((".tar.zst", f"{tar} | {zstd}"), (".tar", tar)):
         own, other = f"ours{ending}", f"theirs{ending}"
         compare(
-            f"Writing a {ending}, against tar and zstd",
+            f"Writing a {ending}, against tar",
             lambda own=own: write(own, *ours(own)),
             lambda other=other, theirs=theirs: write(
                 other, "sh", "-c", f'{theirs} >"$0"', scratch / other
@@ -84,9 +84,8 @@ def pushing(workspace: Workspace) -> None:
         sha256(each): each.stat().st_size for each in release.layers(workspace, "//p:dist").values()
     }
     new = sum(size for digest, size in after.items() if digest not in before)
-    print(
-        f"To push after an edit, {new / 1e6:.1f} MB of {len(after)} layers: {new / sum(after.values()):.4f}"
-    )
+    share = new / sum(after.values())
+    print(f"To push after an edit, {new / 1e6:.1f} MB of {len(after)} layers: {share:.4f}")
 
 
 def main(scratch: Path) -> None:

@@ -7,8 +7,9 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
-# Each thread holds buffers. Any number of them gives the same bytes.
-_MOST_THREADS = 8
+# These two bound the memory. Any number of threads gives the same bytes.
+_MOST_THREADS = 6
+_JOB_BYTES = 4 << 20
 
 
 @contextlib.contextmanager
@@ -35,6 +36,7 @@ def _zstd(file: IO[bytes]) -> Any:
     options: dict[int, int] = {
         parameter.compression_level: 3,
         parameter.nb_workers: threads,
+        parameter.job_size: _JOB_BYTES,
         parameter.checksum_flag: 1,
     }
     return zstd.ZstdFile(file, "wb", options=options)
