@@ -24,7 +24,7 @@ COMPILING = {
 ATTRIBUTES = {
     "gpu_binary": {"allow_host", "binary", "data", "env", "sdks"},
     "gpu_test": {"allow_host", "data", "env", "env_inherit", "gpus", "sdks"},
-    "gpu_release": {"binary"},
+    "gpu_release": {"binary", "compression", "exclude"},
     "gpu_kernel": {*COMPILING, "src"},
     "gpu_cc_library": {*COMPILING, "alwayslink", "data", "linkopts", "rdc", "srcs"},
 }

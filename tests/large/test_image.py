@@ -23,7 +23,7 @@ sdks:
 BUILD = """
 gpu_py_binary(name = "main", srcs = ["main.py"], sdks = ["@cuda//:cudnn"],
               env = {"GPU_RUNFILES_COMPAT": "1"})
-gpu_release(name = "dist", binary = ":main")
+gpu_release(name = "dist", binary = ":main", compression = "zstd")
 """
 
 MAIN = """
@@ -73,7 +73,7 @@ def test_it_runs_as_nobody_on_a_read_only_root_with_no_cuda(layers, tmp_path):
 
 
 def test_another_cudnn_changes_its_layer_and_the_programs(workspace, layers):
-    written = workspace.built("p/dist.layers/cuda.nvidia-cublas.tar").stat().st_mtime_ns
+    written = workspace.built("p/dist.layers/cuda.nvidia-cublas.tar.zst").stat().st_mtime_ns
     after = build(workspace, "9.24.1.1")
     assert release.differing(layers, after) == {"cuda.nvidia-cudnn-cu13", "program"}
     assert after["cuda.nvidia-cublas"].stat().st_mtime_ns == written

@@ -3,17 +3,18 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from support.commands import run
 from support.packages import sha256
+from support.release import zstd_command
 from toolbox import conda
 
 _TYPES = "application/vnd.oci.image."
 
 
-def write_image(folder: Path, layers: Iterable[Path], entrypoint: str) -> Path:
+def write_image(folder: Path, layers: Sequence[Path], entrypoint: str) -> Path:
     """Writes the folder that rules_oci's oci_image would."""
     blobs = folder / "blobs/sha256"
     blobs.mkdir(parents=True)
@@ -27,12 +28,16 @@ def write_image(folder: Path, layers: Iterable[Path], entrypoint: str) -> Path:
         size = content.stat().st_size
         return {"mediaType": _TYPES + kind, "digest": f"sha256:{digest}", "size": size}
 
-    stored = [blob("layer.v1.tar", layer) for layer in layers]
+    def unpacked_digest(layer: Path) -> str:
+        script = '"$0" -dcf "$1" | sha256sum'
+        return "sha256:" + run(["sh", "-c", script, zstd_command(), layer]).stdout.split()[0]
+
+    stored = [blob("layer.v1.tar" + "+zstd" * (each.suffix == ".zst"), each) for each in layers]
     config = {
         "os": "linux",
         "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine],
         "config": {"Entrypoint": [entrypoint]},
-        "rootfs": {"type": "layers", "diff_ids": [each["digest"] for each in stored]},
+        "rootfs": {"type": "layers", "diff_ids": list(map(unpacked_digest, layers))},
     }
     manifest = {"schemaVersion": 2, "config": blob("config.v1+json", config), "layers": stored}
     index = {"schemaVersion": 2, "manifests": [blob("manifest.v1+json", manifest)]}
