@@ -1,7 +1,10 @@
 """Rules for programs that are built with and run on a pinned CUDA or ROCm SDK, and on no other."""
 
 load("//launcher/rules:gpu_binary.bzl", _gpu_binary = "gpu_binary")
+load("//launcher/rules:gpu_cc_binary.bzl", _gpu_cc_binary = "gpu_cc_binary")
 load("//launcher/rules:gpu_cc_library.bzl", _gpu_cc_library = "gpu_cc_library")
+load("//launcher/rules:gpu_cc_test.bzl", _gpu_cc_test = "gpu_cc_test")
+load("//launcher/rules:gpu_compile_commands.bzl", _gpu_compile_commands = "gpu_compile_commands")
 load("//launcher/rules:gpu_kernel.bzl", _gpu_kernel = "gpu_kernel")
 load("//launcher/rules:gpu_lock.bzl", _gpu_lock = "gpu_lock")
 load("//launcher/rules:gpu_py_binary.bzl", _gpu_py_binary = "gpu_py_binary")
@@ -15,7 +18,10 @@ load("//launcher/rules/private/packages:providers.bzl", _GpuSdkInfo = "GpuSdkInf
 
 GpuSdkInfo = _GpuSdkInfo
 gpu_binary = _gpu_binary
+gpu_cc_binary = _gpu_cc_binary
 gpu_cc_library = _gpu_cc_library
+gpu_cc_test = _gpu_cc_test
+gpu_compile_commands = _gpu_compile_commands
 gpu_kernel = _gpu_kernel
 gpu_lock = _gpu_lock
 gpu_py_binary = _gpu_py_binary

@@ -1,7 +1,7 @@
-"""A compile action, with its sandbox, against the compiler's command by itself."""
+"""Compile actions, with their sandboxes, against the compiler by itself and against doing more."""
 
+import filecmp
 import gzip
-import itertools
 import json
 import os
 from pathlib import Path
@@ -12,14 +12,32 @@ from support.bazel import Workspace, new_workspace
 from support.commands import run
 from support.portable_targets import logged
 
-_ROUNDS = 15
+_ROUNDS = 9
 
 
-def _measure(workspace: Workspace, vendor: str, number: int) -> tuple[float, float]:
-    # The smallest real file, since a larger one hides what an action adds.
-    workspace.write({"one/one.cu": f"__global__ void kernel(int* x) {{ *x = {number}; }}"})
+_HEAVY = """
+template <int N> __device__ float mix(float x) { return sinf(x + N) * mix<N - 1>(x * x); }
+template <> __device__ float mix<0>(float x) { return x; }
+""" + "".join(f"__global__ void k{n}(float* x) {{ *x = mix<40>(*x + {n}); }}\n" for n in range(12))
+
+_BUILD = """
+[
+    gpu_cc_library(name = sdk + name, srcs = glob(srcs), sdk = "@" + sdk, archs = archs)
+    for sdk in ("cuda", "rocm")
+    for name, srcs, archs in [
+        ("", ["one.cu"], ["sm_90", "gfx90a"]),
+        ("_eight", ["of_eight*"], ["sm_90", "gfx90a"]),
+        ("_heavy", ["heavy.cu"], "sm_80 sm_86 sm_89 sm_90 gfx906 gfx908 gfx90a gfx1030".split(" ")),
+    ]
+]
+"""
+
+
+def _measure(workspace: Workspace, target: str, source: str, text: str) -> tuple[float, float]:
+    """Returns the time of a file's action, and that of its command run serially."""
+    workspace.write({f"one/{source}": text})
     profile = workspace.output_base.parent / "profile.gz"
-    log = logged(workspace, "build", f"//one:{vendor}", f"--profile={profile}")
+    log = logged(workspace, "build", f"//one:{target}", f"--profile={profile}")
     (action,) = [entry for entry in log if entry["mnemonic"] == "GpuCompile"]
     assert action["runner"] == "linux-sandbox", action["runner"]
     (whole,) = [
@@ -28,30 +46,51 @@ def _measure(workspace: Workspace, vendor: str, number: int) -> tuple[float, flo
         if event.get("cat") == "action processing" and event["name"].startswith("Compiling one/")
     ]
 
-    _, _, scratch, programs, libraries, _, _, *command = action["commandArgs"]
+    _, _, scratch, programs, libraries, dependencies, _, *command = action["commandArgs"]
     execroot = workspace.output_base / "execroot/_main"
     (execroot / scratch).mkdir(exist_ok=True)
     # Bazel's own outputs are read-only, and have to stay as they are.
-    command = [
-        f"{scratch}/bare" if a in ("-o", "-MF") else b
-        for a, b in itertools.pairwise(["", *command])
-    ]
+    output = command[-1]
+    moved = {output: f"{scratch}/bare.o", dependencies: f"{scratch}/bare.d"}
+    command = command[3:] if command[0] == "/bin/sh" else command
+    command = [moved.get(word, word) for word in command if not word.startswith("--threads")]
     env = {each["name"]: each["value"] for each in action["environmentVariables"]}
     env |= {"PATH": f"{programs}:{os.defpath}", "LD_LIBRARY_PATH": libraries}
-    return whole, seconds(lambda: run(command, cwd=execroot, env=env, inherit=False))
+    bare = seconds(lambda: run(command, cwd=execroot, env=env, inherit=False))
+    assert filecmp.cmp(execroot / output, execroot / moved[output], shallow=False)
+    return whole, bare
+
+
+def _rebuild(workspace: Workspace, vendor: str, header: str, number: int) -> float:
+    workspace.write({f"one/of_eight_{header}.h": f"#define {header} {number}"})
+    return seconds(lambda: workspace.bazel("build", f"//one:{vendor}_eight"))
 
 
 def main(scratch: Path) -> None:
     with new_workspace(scratch, is_large=True) as workspace:
         compilers.set_up(workspace)
         workspace.package(
-            "one",
-            """
-            [gpu_cc_library(name = sdk, srcs = ["one.cu"], sdk = "@" + sdk,
-                            archs = ["sm_90", "gfx90a"]) for sdk in ("cuda", "rocm")]
-            """,
+            "one", _BUILD, one_cu="", heavy_cu="", of_eight_all_h="", of_eight_one_h=""
         )
+        for number in range(8):
+            includes = '#include "of_eight_all.h"\n' + '#include "of_eight_one.h"\n' * (number == 0)
+            workspace.write(
+                {f"one/of_eight{number}.cu": f"{includes}__global__ void k{number}() {{}}"}
+            )
         for vendor in compilers.VENDORS:
+            # The smallest real file, since a larger one hides what an action adds.
+            texts = [f"__global__ void kernel(int* x) {{ *x = {n}; }}" for n in range(_ROUNDS + 1)]
             # The first also starts the server and fetches the SDK.
-            _, *rounds = [_measure(workspace, vendor, number) for number in range(_ROUNDS + 1)]
+            _, *rounds = [_measure(workspace, vendor, "one.cu", text) for text in texts]
             report(f"A compile action for {vendor} / the bare command", *zip(*rounds, strict=True))
+            rounds = [
+                _measure(workspace, f"{vendor}_heavy", "heavy.cu", f"{_HEAVY}// {n}")
+                for n in range(3)
+            ]
+            report("  Four architectures / a serial command", *zip(*rounds, strict=True))
+            _rebuild(workspace, vendor, "all", -1)
+            rounds = [
+                tuple(_rebuild(workspace, vendor, header, n) for header in ("one", "all"))
+                for n in range(3)
+            ]
+            report("  An edit that one of eight files reads / all", *zip(*rounds, strict=True))

@@ -11,8 +11,10 @@ def gpu_cc_library(name, sdk = None, **kwargs):
     Args:
       name: The target's name.
       sdk: Such as `@cuda` or `@rocm`, or a `select()`.
-      **kwargs: `srcs`, `hdrs`, `deps`, `archs`, `copts`, `host_copts`, `defines`, `local_defines`,
-        `includes`, `linkopts`, `data`, `alwayslink`, `rdc`, and the attributes that all rules have.
+      **kwargs: `srcs`, `device_srcs`, `archs`, `copts`, `host_copts`, `rdc`, `lto`, `device_linkopts`,
+        `runtime`, and those of all rules. As for `cc_library`: `hdrs`, `textual_hdrs`, `deps`,
+        `implementation_deps`, `defines`, `local_defines`, `includes`, `include_prefix`,
+        `strip_include_prefix`, `linkopts`, `data` and `alwayslink`.
     """
     refuse("gpu_cc_library", name, kwargs, ["exec_sdk", "python_headers", "wheels"])
     _gpu_cc_library(**with_sdk(name, sdk, kwargs))

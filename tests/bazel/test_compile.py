@@ -9,7 +9,7 @@ import pytest
 
 from support import compilers, cuda_sdk, examples, release, wheel_repositories
 from support.commands import run
-from support.compilers import NVCC_WHEELS, VENDORS, architectures
+from support.compilers import MODULE_CC, NVCC_WHEELS, VENDORS, VERSION_CU, architectures
 from support.libraries import build_library, write_files
 from support.portable_targets import logged
 
@@ -37,16 +37,6 @@ __global__ void sum(float* x) {
   __shared__ cub::BlockReduce<float, 32>::TempStorage shared;
   *x = cub::BlockReduce<float, 32>(shared).Sum(thrust::abs(thrust::complex<float>(*x, 1)));
 }
-"""
-VERSION_CU = "int runtime_version() { int number; cudaRuntimeGetVersion(&number); return number; }"
-
-MODULE_CC = """
-#include <Python.h>
-int runtime_version();
-static PyObject* version(PyObject*, PyObject*) { return PyLong_FromLong(runtime_version()); }
-static PyMethodDef methods[] = {{"version", version, METH_NOARGS}, {}};
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_ops", nullptr, -1, methods};
-PyMODINIT_FUNC PyInit__ops() { return PyModule_Create(&module); }
 """
 
 
@@ -151,12 +141,12 @@ def test_editing_one_file_compiles_one_file_on_what_it_needs(workspace):
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
-def test_device_code_is_linked_across_the_files_of_each_of_two_targets(workspace, vendor):
+def test_a_diamond_of_device_code_is_linked_once_in_a_plain_program(workspace, vendor):
     workspace.bazel("build", f"//both:{vendor}_rdc_launched")
     program = workspace.built(f"both/{vendor}_rdc")
     assert architectures(program) == {{"cuda": "sm_90", "rocm": "gfx90a"}[vendor]}
-    if vendor == "rocm":  # The linked code of the two targets must not be taken for one.
-        assert len(re.findall(r"__hip_fatbin_[\da-f]+\n", run(["nm", program]).stdout)) == 2
+    (linked,) = compilers.device_code(program)
+    assert re.search(b"first_kernel.*second_kernel|second_kernel.*first_kernel", linked, re.DOTALL)
     run([f"{program}_launched", "launch"])
 
 
@@ -242,7 +232,7 @@ def test_an_extension_builds_from_wheels_or_from_an_sdk(workspace, wheels):
 
 
 def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
-    write_files(decoy, {"system/include/nccl.h": ""})
+    write_files(decoy, {"system/include/nccl.h": "", "other/include/nccl.h": ""})
     workspace.package(
         "errors",
         f"""
@@ -250,16 +240,24 @@ def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
          for sdk in ("cuda", "rocm")]
         gpu_kernel(name = "leak", src = "leak.cu", sdk = "@cuda",
                    host_copts = ["-idirafter {decoy}/system/include"])
+        gpu_cc_library(name = "host_leak", srcs = ["leak.cc"], sdk = "@cuda",
+                       host_copts = ["-idirafter {decoy}/other/include"])
+        [gpu_kernel(name = "far_" + sdk, src = "far.cu", sdk = "@" + sdk,
+                    archs = ["sm_90", "gfx90a"]) for sdk in ("cuda", "rocm")]
         gpu_kernel(name = "new", src = "leak.cu", sdk = "@cuda",
                    host_copts = ["-U__GNUC__", "-D__GNUC__=99"])
         """,
         wrong_cu="\n\n__global__ void k() { undeclared(); }",
         leak_cu="#include <nccl.h>",
+        leak_cc="#include <nccl.h>",
+        far_cu=compilers.CALLER_CU,
     )
     said = workspace.bazel("build", "-k", "//errors:all", fails=True).stderr
     assert "errors/wrong.cu(3): error" in said
     assert "errors/wrong.cu:3:23: error" in said
     assert f"includes {decoy}/system/include/nccl.h, which is the host's" in said
+    assert f"includes {decoy}/other/include/nccl.h, which is the host's" in said
+    assert said.count("Set rdc = True on this target") == 2
     assert "the C++ toolchain is too new for this nvcc" in said
 
 

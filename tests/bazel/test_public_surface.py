@@ -26,7 +26,12 @@ ATTRIBUTES = {
     "gpu_test": {"allow_host", "data", "env", "env_inherit", "gpus", "sdks"},
     "gpu_release": {"binary", "compression", "exclude"},
     "gpu_kernel": {*COMPILING, "src"},
-    "gpu_cc_library": {*COMPILING, "alwayslink", "data", "linkopts", "rdc", "srcs"},
+    "gpu_cc_library": {
+        *COMPILING,
+        *("alwayslink", "data", "device_linkopts", "device_srcs", "implementation_deps"),
+        *("include_prefix", "linkopts", "lto", "rdc", "runtime", "srcs"),
+        *("strip_include_prefix", "textual_hdrs"),
+    },
 }
 
 # Attributes of the other macros, which a user may try.

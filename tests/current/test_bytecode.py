@@ -8,7 +8,8 @@ from support.current_stack import OTHER_PYTHON, SETTING
 from support.portable_targets import logged
 
 BUILD = f"""
-gpu_py_test(name = "test", srcs = ["test.py"], deps = ["@pip//numpy"], env = {{"PYTHONVERBOSE": "1"}})
+gpu_py_test(name = "test", srcs = ["test.py"], deps = ["@pip//numpy"],
+            env = {{"PYTHONVERBOSE": "1"}})
 gpu_py_test(name = "second", srcs = ["test.py"], main = "test.py", deps = ["@pip//numpy"])
 gpu_py_test(name = "newer", srcs = ["newer.py"], python_version = "{OTHER_PYTHON}")
 """

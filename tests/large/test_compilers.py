@@ -86,7 +86,7 @@ def test_a_worker_that_has_only_the_inputs_builds_the_same_bytes(workspace, tmp_
         log = logged(workspace, "build", *TARGETS, *flags)
         remote = digests(workspace, *flags)
     assert {entry["runner"] for entry in log} <= {"remote", "remote cache hit"}
-    assert {entry["mnemonic"] for entry in log} >= {"GpuCompile", "GpuDeviceLink"}
+    assert {entry["mnemonic"] for entry in log} >= {"GpuCompile", "CppLink"}
     workspace.bazel("clean")
     assert digests(workspace) == remote
 

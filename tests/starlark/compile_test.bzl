@@ -5,7 +5,7 @@ load("@rules_cc//cc:cc_toolchain_config_lib.bzl", "tool_path")
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_toolchain")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_python//python:defs.bzl", "py_library")
-load("//:defs.bzl", "gpu_cc_library", "gpu_py_extension", "gpu_sdk")
+load("//:defs.bzl", "gpu_cc_library", "gpu_kernel", "gpu_py_extension", "gpu_sdk")
 load("//launcher/rules/private:locked.bzl", "locked_archive", "locked_sdk")
 load(":testing.bzl", "analysis_test", "failure_test")
 
@@ -70,6 +70,20 @@ def _shares_torchs_settings(expect, _target, actions):
 def _carries_no_compiler(expect, target, _actions):
     expect.equal(sorted([file.basename for file in target[DefaultInfo].default_runfiles.files.to_list()]), ["all.json", "hip_runtime.h", "libamdhip64.so.6"])
 
+_OF_THEROCK = ["lib/llvm/bin/clang-22", "lib/rocm_sysdeps/lib/librocm_sysdeps_z.so.1"]
+
+def _has_what_clang_starts_and_loads(expect, _target, actions):
+    inputs = [file.path.partition("/locked/")[2] for file in _compile_action(actions).inputs.to_list()]
+    expect.equal([each for each in _OF_THEROCK if each in inputs], _OF_THEROCK)
+
+def _tree_artifact(ctx):
+    tree = ctx.actions.declare_directory(ctx.label.name)
+    ctx.actions.run_shell(outputs = [tree], command = "true")
+    return [DefaultInfo(files = depset([tree]))]
+
+_tree = rule(implementation = _tree_artifact)
+
+therock_test = analysis_test(_has_what_clang_starts_and_loads)
 torch_test = analysis_test(_shares_torchs_settings)
 carried_test = analysis_test(_carries_no_compiler)
 
@@ -159,6 +173,28 @@ def compile_tests(name):
     ]):
         failure_test(message = message, **library("refused_%d" % number, sdk, archs = archs))
     failure_test(message = "nvcc can't take a path with \"$\"", **(library("a$b", ":cuda") | {"name": name + "_odd_name"}))
+
+    _tree(name = "tree.cu", **_MANUAL)
+    library("for_sm_80", ":cuda", archs = ["sm_80"], rdc = True)
+    _locked("therock", _HIP + _CLANG + _OF_THEROCK)
+    therock_test(**library("on_therock", ":therock", archs = ["gfx942"]))
+    for number, (attributes, message) in enumerate([
+        ({"copts": ["-cudart=static"]}, "Set runtime = \"static\""),
+        ({"copts": ["--cudart static"]}, "Set runtime = \"static\""),
+        ({"copts": ["-dlto"]}, "Set lto = True"),
+        ({"copts": ["-rdc=true"]}, "Set rdc = True"),
+        ({"copts": ["-arch=sm_90"], "rdc": True}, "Put the architecture in `archs`"),
+        ({"device_linkopts": ["-w"]}, "no device link. Set rdc = True"),
+        ({"device_srcs": [":tree.cu"]}, "is a tree artifact"),
+        ({"lto": True}, "needs libnvvm.so"),
+        ({"runtime": "static"}, "has no static runtime. Add cuda-cudart-static"),
+        ({"deps": [":for_sm_80"], "runtime": "static"}, "Set runtime = \"static\" there too"),
+        ({"archs": ["sm_90"], "deps": [":for_sm_80"], "rdc": True}, "Give both the same `archs`"),
+    ]):
+        failure_test(message = message, **library("misused_%d" % number, ":cuda", **attributes))
+    for format, message in {"cubin": "is for one architecture", "hsaco": "CUDA has no format hsaco"}.items():
+        gpu_kernel(name = "as_" + format, src = "k.cu", sdk = ":cuda", archs = ["sm_80", "sm_90"], format = format, **_MANUAL)
+        failure_test(name = "%s_as_%s" % (name, format), target_under_test = "as_" + format, message = message)
 
     cc_library(name = "python_headers", **_MANUAL)
     _wheel("torch", "2.5.1", ["torch/include/torch/torch.h", "nvidia/cu13/lib/libcudart.so.13"])

@@ -30,6 +30,7 @@ LOADS = """
 load("@gpu_runfiles//:defs.bzl", "gpu_binary", "gpu_py_binary", "gpu_py_test", "gpu_test")
 load("@gpu_runfiles//:defs.bzl", "gpu_release", "gpu_sdk")
 load("@gpu_runfiles//:defs.bzl", "gpu_cc_library", "gpu_kernel", "gpu_py_extension")
+load("@gpu_runfiles//:defs.bzl", "gpu_cc_binary", "gpu_cc_test", "gpu_compile_commands")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
 package(default_visibility = ["//visibility:public"])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from elftools.elf.elffile import ELFFile
 
 from support import examples, wheel_repositories
 from support.bazel import Workspace
@@ -73,10 +74,12 @@ BOTH_BUILD = """
                    archs = ["SM_80, gfx90a"]),
         [
             gpu_cc_library(
-                name = "%s_%s" % (vendor, name), srcs = ["caller.cu", "callee.cu"], rdc = True,
+                name = "%s_%s" % (vendor, name), srcs = [source], rdc = True,
                 sdk = "@" + vendor, archs = ["sm_90", "gfx90a"], local_defines = ["NAME=" + name],
+                deps = [] if name == "base" else [vendor + "_base"],
             )
-            for name in ("first", "second")
+            for name, source in [("base", "callee.cu"), ("first", "caller.cu"),
+                                 ("second", "caller.cu")]
         ],
         cc_binary(name = vendor + "_rdc", srcs = ["rdc.cc"],
                   deps = [vendor + "_first", vendor + "_second"]),
@@ -85,7 +88,25 @@ BOTH_BUILD = """
     for vendor, symbol in {"cuda": "cudaMalloc", "rocm": "hipMalloc"}.items()
 ]
 """
-_NAMED = "#define JOIN(a, b) a##b\n#define NAMED(a, b) JOIN(a, b)\n"
+CALLER_CU = """
+#define JOIN(a, b) a##b
+#define NAMED(a, b) JOIN(a, b)
+extern __device__ float callee(float);
+__global__ void NAMED(NAME, _kernel)(float* x) { *x = callee(*x); }
+void NAME() { NAMED(NAME, _kernel)<<<1, 1>>>(nullptr); }
+"""
+CALLEE_CU = "__device__ float factor = 2;\n__device__ float callee(float x) { return factor * x; }"
+
+VERSION_CU = "int runtime_version() { int number; cudaRuntimeGetVersion(&number); return number; }"
+
+MODULE_CC = """
+#include <Python.h>
+int runtime_version();
+static PyObject* version(PyObject*, PyObject*) { return PyLong_FromLong(runtime_version()); }
+static PyMethodDef methods[] = {{"version", version, METH_NOARGS}, {}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_ops", nullptr, -1, methods};
+PyMODINIT_FUNC PyInit__ops() { return PyModule_Create(&module); }
+"""
 
 
 def mirror() -> dict[str, str]:
@@ -108,11 +129,8 @@ def set_up(workspace: Workspace, *more_wheels: str, pip: tuple[Path, ...] = ()) 
         host_cc='#include <optional>\n#include "both.h"\nstd::optional<int> host() { return 0; }',
         plain_c="int new = 0;",
         main_cc='#include "both.h"\nint main() { report(); }',
-        caller_cu=_NAMED
-        + """extern __device__ float NAMED(NAME, _callee)(float);
-__global__ void NAMED(NAME, _kernel)(float* x) { *x = NAMED(NAME, _callee)(*x); }
-void NAME() { NAMED(NAME, _kernel)<<<1, 1>>>(nullptr); }""",
-        callee_cu=_NAMED + "__device__ float NAMED(NAME, _callee)(float x) { return 2 * x; }",
+        caller_cu=CALLER_CU,
+        callee_cu=CALLEE_CU,
         rdc_cc="void first(), second();\nint main(int n, char**) { if (n > 1) first(), second(); }",
     )
     workspace.write(
@@ -142,6 +160,14 @@ def architectures(path: Path) -> set[str]:
             found.add(f"{'compute' if kind == 1 else 'sm'}_{number}")
             at += header + size
     return found
+
+
+def device_code(path: Path) -> list[bytes]:
+    """Returns each piece of loadable device code in a program, of either vendor."""
+    with path.open("rb") as file:
+        sections = map(ELFFile(file).get_section_by_name, (".nv_fatbin", ".hip_fatbin"))
+        data = b"".join(each.data() for each in sections if each)
+    return re.split(rb"\x50\xed\x55\xba\x01\x00\x10\x00|__CLANG_OFFLOAD_BUNDLE__", data)[1:]
 
 
 TORCH_BUILD = """

@@ -1,9 +1,10 @@
 """Declares the targets of a locked SDK's repositories. Only those repositories may load it."""
 
-load("//launcher/rules/private/compile:sdk_targets.bzl", "sdk_driver", "sdk_headers", "sdk_library", "sdk_tool")
+load("//launcher/rules/private/compile:sdk_targets.bzl", "sdk_driver", "sdk_headers", "sdk_library", "sdk_static_library", "sdk_tool")
 load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
 load("//launcher/rules/private/packages:providers.bzl", "ArchiveInfo", "GpuSdkInfo", "LockedInfo")
 load("//launcher/rules/private/packages:sdk.bzl", "sdk_of_srcs")
+load(":names.bzl", "link_name")
 load(":vendors.bzl", "COMPILERS", "LINKED")
 
 # A generated repository's name can't be listed here.
@@ -81,17 +82,31 @@ def sdk_targets(name, sdk):
             **(_COMMON | ({"visibility": ["//:__subpackages__"]} if group.endswith(_LINKED) else {}))
         )
 
-def cc_targets(name, sdk):
+def cc_targets(name, sdk, libraries):
     """Declares `@SDK//cc`.
 
     Args:
       name: The SDK's name.
       sdk: As for `sdk_targets`.
+      libraries: The `link_name` of each library that it has, on one of its platforms.
     """
     groups = _groups(sdk)
     sdk_headers(name = "headers", sdk = "//:" + name, **_COMMON)
     for group in [each for each in groups if each in LINKED]:
-        sdk_library(name = group, sdk = "//:" + name, group = _linked(group, groups), **_COMMON)
+        sdk_library(name = group, sdk = "//:" + name, group = _linked(group, groups), libraries = [link_name(stem + ".so") for stem in LINKED[group]], **_COMMON)
+    depends = {
+        archive: [each for each in needed if not each.startswith(_BUILD_ONLY)]
+        for platform in sdk["platforms"].values()
+        for archive, needed in platform["depends"].items()
+    }
+
+    # NVTX's library has another name in each release.
+    targets = {each: each for each in libraries} | {"nvtx": each for each in ("nvtoolsext", "nvtx3interop") if each in libraries}
+    for target, library in targets.items():
+        if target.endswith("_static"):
+            sdk_static_library(name = target, sdk = "//:" + name, **_COMMON)
+        elif target not in ("driver", "headers") and not (target in groups and target in LINKED):
+            sdk_library(name = target, sdk = "//:" + name, depends = depends, libraries = [library], **_COMMON)
     if COMPILERS["CUDA"]["runtime"] in groups:
         sdk_driver(name = "driver", sdk = "//:" + name, **_COMMON)
 

@@ -13,7 +13,8 @@ _OF_THE_PROGRAM = "Give it to the target that is wrapped."
 _REMEDIES = {
     "binary": "Only gpu_binary takes it, and gpu_test takes `test`.",
     "deps": _OF_THE_PROGRAM,
-    "gpus": "Only gpu_py_test and gpu_test lease devices.",
+    "gpus": "Only tests lease devices.",
+    "linkshared": "Give a gpu_cc_library to cc_shared_library.",
     "pytest": "Only gpu_py_test runs pytest.",
     "python_headers": "Only gpu_py_extension takes it.",
     "python_version": _OF_THE_PROGRAM,

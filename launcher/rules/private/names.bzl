@@ -19,6 +19,20 @@ def is_named_for_gpus(path):
 def is_link_stub(path):
     return STUBS in path
 
+def link_name(path):
+    """Names a library as its target in `@SDK//cc` is named.
+
+    Args:
+      path: Any file's.
+
+    Returns:
+      Such as `nvvm` or `cufft_static`, or None if it is nothing to link.
+    """
+    name = path.rpartition("/")[2].lower()
+    stem = name.partition(".")[0].removeprefix("lib")
+    is_library = name.startswith("lib") and "".join([each for each in stem.elems() if each not in "_+-"]).isalnum() and not is_link_stub("/" + path)
+    return None if not is_library else stem.removesuffix("_static") + "_static" if name.endswith(".a") else stem if is_shared_library(name) else None
+
 def architectures_in(path):
     """Returns the AMD architectures that a path names."""
     names = [rest[:4 if rest.startswith("1") else 3] for rest in path.split("gfx")[1:]]

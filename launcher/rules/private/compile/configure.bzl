@@ -6,10 +6,11 @@ load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//launcher/rules/private:files.bzl", "title")
 load("//launcher/rules/private:vendors.bzl", "LINKED")
+load(":headers.bzl", "headers_of")
 load(":hip_clang.bzl", "HIP_CLANG")
 load(":host.bzl", "cc_tools", "describe_host", "standard_in")
-load(":linking.bzl", "headers_of")
 load(":nvcc.bzl", "NVCC")
+load(":overridden.bzl", "refuse_overridden")
 load(":toolkit.bzl", "ToolkitInfo", "toolkit_aspect")
 load(":words.bzl", "split_words")
 
@@ -20,6 +21,17 @@ HEADER_ENDINGS = [".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", "
 
 # Thrust, CUB and HIP's libraries need it, and Bazel 7 asks for C++14.
 _LEAST_STANDARD = 17
+
+CompiledInfo = provider(
+    doc = "How a target compiles, for the targets that depend on it and for editors.",
+    fields = {
+        "build": "What `configure` returned.",
+        "device_sources": "A list of File.",
+        "host_sources": "The flags of each of its other sources, by File.",
+        "is_rdc": "Whether its device code is linked with that of other targets.",
+        "runtime": "As its attribute, or None if it links nothing.",
+    },
+)
 
 ATTRIBUTES = {
     "archs": attr.string_list(),
@@ -34,6 +46,7 @@ ATTRIBUTES = {
     "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
     "_archs": attr.label(default = "//:archs"),
     "_cc_toolchain": attr.label(default = "@rules_cc//cc:current_cc_toolchain"),
+    "_in_parallel": attr.label(default = ":in_parallel.sh", allow_single_file = True),
     "_script": attr.label(default = ":compile.sh", allow_single_file = True),
 }
 
@@ -48,6 +61,12 @@ def options(ctx, attribute):
     targets = getattr(ctx.attr, "data", []) + ctx.attr.hdrs
     expanded = [ctx.expand_make_variables(attribute, ctx.expand_location(each, targets), {}) for each in getattr(ctx.attr, attribute)]
     return [word for each in expanded for word in split_words(each, attribute)]
+
+def is_rdc(ctx):
+    return getattr(ctx.attr, "rdc", False) or getattr(ctx.attr, "lto", False)
+
+def _unless_folder(file):
+    return None if file.is_directory else file.path
 
 def _archs(ctx, label, sdk):
     vendor = sdk.vendor
@@ -72,13 +91,15 @@ def _require_complete(label, sdk, tools, has_device_code):
     if missing:
         fail("%s: %s can't compile, since it lacks %s. %s" % (label, sdk.label, ", ".join(missing), sdk.remedy))
 
-def _own_context(ctx, headers, more_defines):
+def _own_context(ctx, cc, headers, more_defines):
     root = ctx.label.workspace_root or "."
     folders = [paths.normalize(paths.join(root, ctx.label.package, each)) for each in ctx.attr.includes]
+    prefixes = {name: getattr(ctx.attr, name) for name in ("include_prefix", "strip_include_prefix") if getattr(ctx.attr, name, "")}
+    moved = [cc_common.compile(actions = ctx.actions, name = ctx.label.name + ".hdrs", public_hdrs = ctx.files.hdrs, **(cc | prefixes))[0]] if prefixes else []
     return cc_common.create_compilation_context(
         defines = depset(ctx.attr.defines),
-        headers = depset(ctx.files.hdrs + headers),
-        includes = depset([each for folder in folders for each in (folder, paths.normalize(ctx.bin_dir.path + "/" + folder))]),
+        headers = depset(ctx.files.hdrs + headers, transitive = [each.headers for each in moved]),
+        includes = depset([each for folder in folders for each in (folder, paths.normalize(ctx.bin_dir.path + "/" + folder))], transitive = [each.includes for each in moved]),
         local_defines = depset(ctx.attr.local_defines + more_defines),
         quote_includes = depset([root, paths.normalize(ctx.bin_dir.path + "/" + root)]),
     )
@@ -101,7 +122,8 @@ def configure(ctx, label, sdk, tools, deps, headers = [], has_device_code = True
     """
     _require_complete(label, sdk, tools, has_device_code)
     framework = framework or struct(copts = [], defines = [], standard = 0)
-    own = _own_context(ctx, headers, framework.defines)
+    cc = cc_tools(ctx)
+    own = _own_context(ctx, cc, headers, framework.defines)
     infos = [CcInfo(compilation_context = own), headers_of(sdk)] + deps
     merged = cc_common.merge_cc_infos(cc_infos = infos).compilation_context
 
@@ -110,13 +132,16 @@ def configure(ctx, label, sdk, tools, deps, headers = [], has_device_code = True
         name: getattr(merged, name, depset())
         for name in ("defines", "external_includes", "headers", "includes", "quote_includes", "system_includes")
     })
-    cc = cc_tools(ctx)
     host, copts, host_copts = describe_host(ctx, cc, context), options(ctx, "copts"), options(ctx, "host_copts")
+    refuse_overridden(label, "copts", copts, is_rdc(ctx))
+    header_list = ctx.actions.declare_file("_objs/%s/headers" % ctx.label.name)
+    ctx.actions.write(header_list, ctx.actions.args().set_param_file_format("multiline").add_all(context.headers, expand_directories = False, map_each = _unless_folder))
     build = struct(
         archs = _archs(ctx, label, sdk) if has_device_code else [],
         cc = cc,
         context = context,
         copts = framework.copts + copts,
+        header_list = header_list,
         host = host,
         host_copts = host_copts,
         infos = infos,

@@ -1,4 +1,4 @@
-"""The actions that compile and link device code, for either vendor."""
+"""The actions that compile device code, for either vendor."""
 
 load("//launcher/rules/private:vendors.bzl", "COMPILERS", "SYSTEM_ROOTS")
 
@@ -10,31 +10,69 @@ _HOSTS_HEADERS = "(^| )/(%s|[^ ]*/include/([^ /]+-linux-gnu/)?(%s)[A-Z_./])[^ ]*
     "|".join(_NAMES),
 )
 
-def _run(ctx, build, prepared, command, output, inputs, dependencies = None, **more):
-    compiler = build.tools.compiler
+# A shell gets some paths with no quotes, from nvcc and from linker/collect2.
+_PLAIN = "_./+~@=-"
+
+# Bazel takes only top-level functions. More jobs would mostly wait for the steps of the host.
+def _two_cores(_os, _inputs):
+    return {"cpu": 2}
+
+def _three_cores(_os, _inputs):
+    return {"cpu": 3}
+
+def _four_cores(_os, _inputs):
+    return {"cpu": 4}
+
+_CORES = [None, _two_cores, _three_cores, _four_cores]
+
+def require_plain_path(label, who, path):
+    odd = [each for each in path.elems() if not each.isalnum() and each not in _PLAIN]
+    if odd:
+        fail("%s: %s can't take a path with %r in it. Rename the target or its package." % (label, who, odd[0]))
+
+def in_compilers_environment(ctx, compiler, scratch, dependencies = ""):
+    """Returns the arguments for /bin/sh that go before a command. With no `compiler` it is the host's."""
+    folders = (compiler.program_folders, compiler.library_folders) if compiler else ([], [])
+    return [ctx.file._script.path, scratch] + [":".join(each) for each in folders] + [dependencies, _HOSTS_HEADERS if dependencies else ""]
+
+def _identity(ctx, source):
+    """Tells one compilation from all others of a program, in every output base."""
+    return "".join(["%x" % (hash(text) & 0xffffffff) for text in (str(ctx.label), source.short_path)])
+
+def declare_for(ctx, source, ending):
+    """Declares one of the files that compiling a source gives."""
+    name = "".join([each if each.isalnum() else "_" for each in source.basename.elems()])
+    return ctx.actions.declare_file("_objs/%s/%s.%s%s" % (ctx.label.name, name, _identity(ctx, source), ending))
+
+def run_compiler(ctx, build, compiler, source, command, dependencies, inputs = [], outputs = [], env = {}, **more):
+    """Declares an action that fails if it reads a host's GPU header, and that reruns only for headers that it read.
+
+    Args:
+      ctx: The rule's context.
+      build: What `configure` returned.
+      compiler: The SDK's, or None for the C++ toolchain's.
+      source: The file to compile.
+      command: A list of words.
+      dependencies: The File in which the command lists what it read.
+      inputs: What it needs besides the source, the headers and the compilers.
+      outputs: What else it writes.
+      env: Its variables.
+      **more: What else `ctx.actions.run` takes.
+    """
+    unused = declare_for(ctx, source, ".unused")
     ctx.actions.run(
         executable = "/bin/sh",
-        arguments = [
-            ctx.file._script.path,
-            _scratch(output),
-            ":".join(compiler.program_folders),
-            ":".join(compiler.library_folders),
-            dependencies.path if dependencies else "",
-            _HOSTS_HEADERS,
-        ] + command + ["-o", output.path],
-        env = build.host.env | prepared.env,
-        inputs = depset([ctx.file._script] + prepared.inputs, transitive = inputs + [build.host.files]),
-        outputs = [output] + ([dependencies] if dependencies else []),
+        arguments = in_compilers_environment(ctx, compiler, scratch_for(dependencies), dependencies.path) + command,
+        env = build.host.env | env | {"GPU_HEADERS": build.header_list.path, "GPU_UNUSED": unused.path},
+        inputs = depset([ctx.file._script, build.header_list, source] + inputs, transitive = [build.context.headers, build.host.files] + ([compiler.files] if compiler else [])),
+        outputs = outputs + [dependencies, unused],
+        unused_inputs_list = unused,
         use_default_shell_env = True,
         **more
     )
 
-def _scratch(output):
-    return output.path + ".tmp"
-
-def _identity(ctx, name):
-    """Tells one compilation from all others of a program, in every output base."""
-    return "".join(["%x" % (hash(text) & 0xffffffff) for text in (str(ctx.label), name)])
+def scratch_for(dependencies):
+    return dependencies.path + ".tmp"
 
 def compile_device_code(ctx, build, sources, product, output = None):
     """Compiles each source in an action of its own.
@@ -43,50 +81,35 @@ def compile_device_code(ctx, build, sources, product, output = None):
       ctx: The rule's context.
       build: What `configure` returned.
       sources: The files.
-      product: "object", "fatbin", or "relocatable" for objects whose device code is then linked.
+      product: "object", "relocatable" or "lto" for objects whose device code is then linked, or a `format`.
       output: The file to write, if there is one source.
 
     Returns:
-      A struct with the `objects`, the static `libraries` that they need, and the `dependency_files`.
+      A struct with the `objects`, the `dependency_files`, and what the vendor `prepared`.
     """
     vendor = build.sdk.vendor
     prepared = vendor.prepare(ctx, build)
+    jobs = max(1, min(prepared.passes, len(_CORES)))
     objects, dependency_files = [], []
     for source in sources:
-        identity = _identity(ctx, source.short_path)
-        name = "_objs/%s/%s.%s" % (ctx.label.name, "".join([each if each.isalnum() else "_" for each in source.basename.elems()]), identity)
-        objects.append(output or ctx.actions.declare_file(name + ".pic.o"))
-        dependency_files.append(ctx.actions.declare_file(name + ".d"))
-        _run(
+        objects.append(output or declare_for(ctx, source, ".pic.o"))
+        dependencies = declare_for(ctx, source, ".d")
+        dependency_files.append(dependencies)
+        if vendor.needs_plain_paths:
+            require_plain_path(build.label, "nvcc", dependencies.path)
+        step = struct(dependencies = dependencies.path, identity = _identity(ctx, source), jobs = jobs, product = product, scratch = scratch_for(dependencies), source = source)
+        run_compiler(
             ctx,
             build,
-            prepared,
-            vendor.compile(build, prepared, source, _scratch(objects[-1]), identity, product) + [source.path, "-MD", "-MF", dependency_files[-1].path],
-            objects[-1],
-            [depset([source]), build.context.headers, build.tools.compiler.files],
-            dependency_files[-1],
+            build.tools.compiler,
+            source,
+            vendor.compile(build, prepared, step) + [source.path, "-o", objects[-1].path],
+            dependencies,
+            inputs = prepared.inputs,
+            outputs = objects[-1:],
+            env = prepared.env,
             mnemonic = "GpuCompile",
             progress_message = "Compiling %s for %s" % (source.short_path.replace("%", "%%"), vendor.name),
+            resource_set = _CORES[jobs - 1],
         )
-    libraries = []
-    if product == "relocatable":
-        objects, libraries = _link_device_code(ctx, build, prepared, objects)
-    return struct(objects = objects, libraries = libraries, dependency_files = dependency_files)
-
-def _link_device_code(ctx, build, prepared, objects):
-    linked = ctx.actions.declare_file("_objs/%s/device_link.pic.o" % ctx.label.name)
-    link = build.sdk.vendor.link(ctx, build, prepared, objects, _scratch(linked))
-    inputs = [depset(objects + link.inputs), build.tools.compiler.link_files, build.sdk.headers]
-    _run(ctx, build, prepared, link.command, linked, inputs, mnemonic = "GpuDeviceLink", progress_message = "Linking the device code of %{label}")
-    if link.shared_symbols:
-        renamed = ctx.actions.declare_file("_objs/%s/device_code.pic.o" % ctx.label.name)
-        ctx.actions.run(
-            executable = build.host.objcopy,
-            arguments = ["--redefine-sym=%s=%s_%s" % (each, each, _identity(ctx, "")) for each in link.shared_symbols] + [linked.path, renamed.path],
-            inputs = depset([linked], transitive = [build.host.files]),
-            outputs = [renamed],
-            mnemonic = "GpuDeviceLink",
-            use_default_shell_env = True,
-        )
-        linked = renamed
-    return (objects if link.keeps_objects else []) + [linked], link.libraries
+    return struct(objects = objects, dependency_files = dependency_files, prepared = prepared)

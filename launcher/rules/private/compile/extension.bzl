@@ -13,14 +13,13 @@ _OF_LINKING = ("exec_compatible_with", "exec_properties", "features")
 _OF_THE_LIBRARY = ("deprecation", "visibility")
 
 def _importer(ctx):
-    ctx.actions.expand_template(template = ctx.file._template, output = ctx.outputs.out, substitutions = {})
+    """As a link it is in no list of files, so py_package leaves it out of a wheel."""
+    name = "/".join([each for each in (ctx.label.repo_name or ctx.workspace_name, ctx.label.package, ctx.attr.path) if each])
+    return [DefaultInfo(runfiles = ctx.runfiles(root_symlinks = {name: ctx.file._source}))]
 
 extension_importer = rule(
     implementation = _importer,
-    attrs = {
-        "out": attr.output(mandatory = True),
-        "_template": attr.label(default = ":import.py.tpl", allow_single_file = True),
-    },
+    attrs = {"path": attr.string(), "_source": attr.label(default = ":import.py.tpl", allow_single_file = True)},
 )
 
 def declare_extension(name, sdk, wheels, python_headers, **kwargs):
@@ -50,5 +49,5 @@ def declare_extension(name, sdk, wheels, python_headers, **kwargs):
     )
     cc_binary(name = name + ".so", deps = [name + OBJECTS], linkshared = True, linkstatic = True, **(among(_OF_LINKING) | private | among(["visibility"])))
     importer = "%s.import/%s.py" % (name, name.rpartition("/")[2])
-    extension_importer(name = name + "_importer", out = importer, **private)
-    py_library(name = name, srcs = [importer], data = [name + ".so"], imports = [name + ".import"], **among(("deps",) + _OF_EVERY_TARGET + _OF_THE_LIBRARY))
+    extension_importer(name = name + "_importer", path = importer, **private)
+    py_library(name = name, data = [name + ".so", name + "_importer"], imports = [name + ".import"], **among(("deps",) + _OF_EVERY_TARGET + _OF_THE_LIBRARY))

@@ -2,7 +2,7 @@
 
 load("//launcher/rules/private:names.bzl", "architectures_in", "is_gpu_library", "is_shared_library", "root_above")
 load("//launcher/rules/private:vendors.bzl", "COMPILERS", "LINKED")
-load(":host.bzl", "standard_in")
+load(":host.bzl", "for_another_clang", "is_for_any_compiler", "standard_in")
 load(":versions.bzl", "dotted", "release_of")
 
 visibility("//...")
@@ -13,7 +13,8 @@ _HELPERS = ("clang-linker-wrapper", "clang-offload-packager", "ld.lld", "llvm-li
 _WRAPPER = "/include/__clang_hip_runtime_wrapper.h"
 _ISA = "oclc_isa_version_"
 
-_WITH_A_VALUE = ("-D", "-U", "-I", "-idirafter", "-include", "-iquote", "-isystem", "--sysroot")
+# Host code has to agree with the rest of the program on these. Device code has none of them.
+_FOR_THE_HOST = ("-fsanitize", "-fno-sanitize", "-fno-omit-frame-pointer", "-fstack-protector")
 
 # clang calls llvm-mc to wrap linked device code in an object, and Debian has that in another package.
 _ASSEMBLER = """#!/bin/sh
@@ -33,9 +34,11 @@ def _find(files):
         file
         for path, file in files.items()
         if is_shared_library(path) and not is_gpu_library(file.basename) and
-           (path == prefix + "lib/" + file.basename or root_above("/" + path.rpartition("/")[0]) == "")
+           (path in (prefix + "lib/" + file.basename, "lib/rocm_sysdeps/lib/" + file.basename) or root_above("/" + path.rpartition("/")[0]) == "")
     ]
-    programs = [file for name, file in by_name.items() if name in _NEEDED + _HELPERS or name.endswith(".cfg")]
+
+    # In AMD's wheels `clang` only starts `clang-NN`.
+    programs = [file for name, file in by_name.items() if name in _NEEDED + _HELPERS or name.endswith(".cfg") or name.removeprefix("clang-").isdigit()]
     needed = depset(programs + libraries + [file for path, file in files.items() if path.startswith(data)])
     return struct(
         missing = [name for name in _NEEDED if name not in by_name] + [name for name, found in {"clang's headers": resources, "the device libraries": bitcode}.items() if not found],
@@ -60,10 +63,6 @@ def _is_arch(name):
     processor = name.partition(":")[0]
     return architectures_in(processor) == [processor] or (processor.startswith("gfx") and processor.endswith("-generic"))
 
-def _is_kept(previous, flag):
-    """The C++ toolchain may be GCC, whose other flags clang doesn't take."""
-    return previous in _WITH_A_VALUE or flag in ("-g", "-fPIC") or flag.startswith(_WITH_A_VALUE + ("-O", "-g0", "-g1", "-g2", "-g3"))
-
 def _common(build):
     return [
         build.tools.compiler.by_name["clang"].path,
@@ -76,50 +75,74 @@ def _common(build):
         "-Qunused-arguments",
     ] + ["--offload-arch=" + arch for arch in build.archs]
 
-def _prepare(_ctx, build):
-    flags = build.host.flags + build.host_copts
-    own = zip([""] + build.host_copts, build.host_copts)
+def _version_flag(build):
+    """Debian has no file that says which it is, and clang would assume 3.5."""
     stem = LINKED[_FACTS.runtime][0]
     release = max([release_of(file.basename.partition(".so.")[2]) for file in build.sdk.files.values() if file.basename.startswith(stem + ".so")])
+    return "--hip-version=" + dotted((release + [0])[:2] if release else [6, 0])
+
+def _prepare(ctx, build):
+    own = [flag for previous, flag in zip([""] + build.host_copts, build.host_copts) if not is_for_any_compiler(previous, flag) and not standard_in([flag])]
+    for_the_host = [flag for flag in build.host.flags if flag.startswith(_FOR_THE_HOST)] + own
+
+    # GCC's library has no function for that check.
+    if not build.host.is_clang and [flag for flag in for_the_host if flag.startswith("-fsanitize=")]:
+        for_the_host.append("-fno-sanitize=function")
     return struct(
-        inputs = [],
+        inputs = [ctx.file._in_parallel],
         env = {},
         flags = (
-            # Debian has no file that says which it is, and clang would assume 3.5.
-            ["--hip-version=" + dotted((release + [0])[:2] if release else [6, 0])] +
-            [word for folder in build.host.standard_library for word in ("-stdlib++-isystem", folder)] +
-            [flag for previous, flag in zip([""] + flags, flags) if _is_kept(previous, flag)] +
-            [word for previous, flag in own if not _is_kept(previous, flag) and not standard_in([flag]) for word in ("-Xarch_host", flag)] +
-            # The toolchain defines __DATE__ and the like, to keep them out of the output.
-            ["-Wno-builtin-macro-redefined"] +
+            [_version_flag(build)] +
+            for_another_clang(build.host, build.host.flags + build.host_copts) +
+            [word for flag in for_the_host for word in ("-Xarch_host", flag)] +
             # As nvcc and hipcc do, whatever the host's level is.
             ([] if build.is_debug else ["-Xarch_device", "-O3"])
         ),
+        passes = len(build.archs),
     )
 
-def _compile(build, prepared, _source, _scratch, identity, product):
-    return _common(build) + [
+_PRODUCTS = {
+    "fatbin": ["--cuda-device-only", "--gpu-bundle-output"],
+    "hsaco": ["--cuda-device-only", "--no-gpu-bundle-output"],
+    # Relocatable code is bitcode, which is always optimized as it is linked.
+    "lto": ["-fgpu-rdc"],
+    "object": [],
+    "relocatable": ["-fgpu-rdc"],
+}
+
+# nvcc includes its runtime's header in every file, and one source is to serve both.
+_RUNTIME_HEADER = ["-include", "hip/hip_runtime.h"]
+
+def _compile(build, prepared, step):
+    return (["/bin/sh", prepared.inputs[0].path, str(step.jobs)] if step.jobs > 1 else []) + _common(build) + [
         "--rocm-device-lib-path=" + build.tools.compiler.bitcode[0],
         # The default hashes the source's absolute path.
-        "-cuid=" + identity,
+        "-cuid=" + step.identity,
         "-std=c++%d" % min(build.standard, 20),
         "-c",
-    ] + {"fatbin": ["--cuda-device-only", "--gpu-bundle-output"], "object": [], "relocatable": ["-fgpu-rdc"]}[product] + prepared.flags + [
-        # nvcc includes its runtime's header in every file, and one source is to serve both.
-        "-include",
-        "hip/hip_runtime.h",
-    ] + build.copts + ["-x", "hip"]
+    ] + [
+        # -MD would list only what the host's side reads.
+        word
+        for each in ("-header-include-file", step.dependencies, "-sys-header-deps")
+        for word in ("-Xclang", each)
+    ] + _PRODUCTS[step.product] + prepared.flags + _RUNTIME_HEADER + build.copts + ["-x", "hip"]
 
-def _link(ctx, build, _prepared, objects, _scratch):
+def _for_editors(build):
+    root = build.sdk.includes[0].rpartition("/")[0]
+    return ["-xhip", "--cuda-host-only", "--rocm-path=" + root, "-nogpulib", _version_flag(build)] + _RUNTIME_HEADER
+
+def _link(ctx, build, _prepared, _scratch):
     assembler = ctx.actions.declare_file("_objs/%s/llvm-mc" % ctx.label.name)
     ctx.actions.write(assembler, _ASSEMBLER.replace("$GPU_CLANG", build.tools.compiler.by_name["clang"].path), is_executable = True)
     flags = ["-B" + assembler.dirname, "--hip-link", "-fgpu-rdc", "-r", "-nostdlib", "-no-hip-rt", "-fuse-ld=lld", "-Wl,--build-id=none"]
     return struct(
-        command = _common(build) + flags + ["-O0" if build.is_debug else "-O3"] + [each.path for each in objects],
+        command = _common(build) + flags + ["-O0" if build.is_debug else "-O3"],
+        flags = [],
         inputs = [assembler],
         keeps_objects = False,
         libraries = [],
-        # Before clang 19 every target's device code has these names.
+        section = "__CLANG_OFFLOAD_BUNDLE__hip",
+        # Before clang 19 all linked device code has these names.
         shared_symbols = ["__hip_fatbin", "__hip_gpubin_handle"],
     )
 
@@ -135,4 +158,8 @@ HIP_CLANG = struct(
     prepare = _prepare,
     compile = _compile,
     link = _link,
+    formats = ("fatbin", "hsaco"),
+    needs_plain_paths = False,
+    for_editors = _for_editors,
+    wheel_folders = lambda _sdk: ["_rocm_sdk_core/lib"],
 )

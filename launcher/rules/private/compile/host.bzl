@@ -9,6 +9,8 @@ visibility("//...")
 
 _STANDARDS = {"03": 3, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26, "98": 3}
 
+_WITH_A_VALUE = ("-D", "-U", "-I", "-idirafter", "-include", "-iquote", "-isystem", "--sysroot")
+
 def cc_tools(ctx):
     """Returns the arguments that most of cc_common's functions take."""
     toolchain = find_cc_toolchain(ctx)
@@ -32,6 +34,23 @@ def _gcc_major(toolchain):
     folders = [each for each in toolchain.built_in_include_directories if "/gcc/" in each and each.endswith("/include")]
     return (release_of(folders[0].split("/")[-2]) + [0])[0] if folders and toolchain.compiler == "gcc" else 0
 
+def _compile_command(tools, context, action_name, flags):
+    action = dict(feature_configuration = tools["feature_configuration"], action_name = action_name)
+    variables = cc_common.create_compile_variables(
+        user_compile_flags = flags,
+        include_directories = context.includes,
+        quote_include_directories = context.quote_includes,
+        system_include_directories = depset(transitive = [context.system_includes, getattr(context, "external_includes", depset())]),
+        preprocessor_defines = depset(transitive = [context.defines, context.local_defines]),
+        use_pic = True,
+        **tools
+    )
+    return struct(
+        compiler = cc_common.get_tool_for_action(**action),
+        env = cc_common.get_environment_variables(variables = variables, **action),
+        flags = list(cc_common.get_memory_inefficient_command_line(variables = variables, **action)),
+    )
+
 def describe_host(ctx, tools, context):
     """Describes the compiler of host code.
 
@@ -41,34 +60,43 @@ def describe_host(ctx, tools, context):
       context: The CompilationContext of the sources.
 
     Returns:
-      A struct. Its `flags` are those of a cc_library's C++ file, with no file named.
+      A struct. Its `flags` are those of a cc_library's C++ file, with no file named, and `c` has those of a C file.
     """
-    toolchain = tools["cc_toolchain"]
-    action = dict(feature_configuration = tools["feature_configuration"], action_name = ACTION_NAMES.cpp_compile)
-    variables = cc_common.create_compile_variables(
-        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts,
-        include_directories = context.includes,
-        quote_include_directories = context.quote_includes,
-        system_include_directories = depset(transitive = [context.system_includes, context.external_includes]),
-        preprocessor_defines = depset(transitive = [context.defines, context.local_defines]),
-        use_pic = True,
-        **tools
-    )
-    flags = list(cc_common.get_memory_inefficient_command_line(variables = variables, **action))
+    toolchain, cpp = tools["cc_toolchain"], ctx.fragments.cpp
+    cxx = _compile_command(tools, context, ACTION_NAMES.cpp_compile, cpp.copts + cpp.cxxopts)
+    link = dict(feature_configuration = tools["feature_configuration"], action_name = ACTION_NAMES.cpp_link_executable)
+    folders = toolchain.built_in_include_directories
     is_arm = ctx.target_platform_has_constraint(ctx.attr._aarch64[platform_common.ConstraintValueInfo])
     return struct(
-        compiler = cc_common.get_tool_for_action(**action),
-        env = cc_common.get_environment_variables(variables = variables, **action),
+        c = _compile_command(tools, context, ACTION_NAMES.c_compile, cpp.copts + cpp.conlyopts),
+        compiler = cxx.compiler,
+        env = cxx.env,
         files = toolchain.all_files,
-        flags = flags,
+        flags = cxx.flags,
         gcc = _gcc_major(toolchain),
+        is_clang = "clang" in toolchain.compiler,
+        link_flags = list(cc_common.get_memory_inefficient_command_line(variables = cc_common.create_link_variables(**tools), **link)) + cpp.linkopts,
+        linker = cc_common.get_tool_for_action(**link),
         objcopy = toolchain.objcopy_executable,
-        standard_library = [
-            folder
-            for folder in toolchain.built_in_include_directories
-            if "/c++/" in folder and folder.endswith("/v1") == ("-stdlib=libc++" in flags)
-        ],
+        standard_library = [folder for folder in folders if "/c++/" in folder + "/" and folder.endswith("/v1") == ("-stdlib=libc++" in cxx.flags)],
+        # conda's compilers have theirs built in, so no flag names it.
+        sysroots = [folder.removesuffix("/usr/include") for folder in folders if folder.endswith("/usr/include") and folder != "/usr/include"][:1],
         triple = ("aarch64" if is_arm else "x86_64") + "-linux-gnu",
+    )
+
+def is_for_any_compiler(previous, flag):
+    """Whether a flag means the same to GCC and to clang. Its value may be a word of its own."""
+    is_warning = flag in ("-w", "-pedantic", "-pedantic-errors") or flag.startswith("-W") and "," not in flag
+    return previous in _WITH_A_VALUE or is_warning or flag in ("-g", "-fPIC") or flag.startswith(_WITH_A_VALUE + ("-O", "-g0", "-g1", "-g2", "-g3"))
+
+def for_another_clang(host, flags):
+    """Returns what makes a clang that is not the toolchain's read code as the toolchain does with these flags."""
+    return (
+        [word for folder in host.standard_library for word in ("-stdlib++-isystem", folder)] +
+        ["--sysroot=" + each for each in host.sysroots] +
+        [flag for previous, flag in zip([""] + flags, flags) if is_for_any_compiler(previous, flag)] +
+        # The toolchain defines __DATE__ and the like, to keep them out of the output.
+        ["-Wno-builtin-macro-redefined", "-Wno-unknown-warning-option"]
     )
 
 def write_flags(ctx, flags):

@@ -9,18 +9,17 @@ load("//launcher/rules/private:vendors.bzl", "LINKED")
 load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect", "packages_of_sdk")
 load("//launcher/rules/private/packages:bytecode.bzl", "PACKAGE_ATTRIBUTES")
 load("//launcher/rules/private/packages:providers.bzl", "LockedInfo")
-load(":configure.bzl", "ATTRIBUTES", "DEVICE_ENDINGS", "HEADER_ENDINGS", "configure", "options", "toolkits")
+load(":configure.bzl", "ATTRIBUTES", "CompiledInfo", "DEVICE_ENDINGS", "HEADER_ENDINGS", "configure", "is_rdc", "options", "toolkits")
 load(":device.bzl", "compile_device_code")
-load(":host.bzl", "standard_in")
-load(":linking.bzl", "link_libraries", "linked_with")
+load(":device_link.bzl", "DEVICE_LINK_ATTRIBUTES", "link_device_code")
+load(":host_code.bzl", "CXX_ENDINGS", "C_ENDINGS", "compile_host_code")
+load(":linking.bzl", "SYSTEM_LIBRARIES", "as_one_input", "link_archives", "link_libraries", "linked_with")
+load(":overridden.bzl", "refuse_overridden")
 load(":toolkit.bzl", "ToolkitInfo")
 load(":torch.bzl", "TORCH")
-load(":wheels.bzl", "describe_wheels", "link_sdk_in_wheels", "sdk_in_wheels", "use_wheels")
+load(":wheels.bzl", "describe_wheels", "find_installed_wheels", "link_sdk_in_wheels", "sdk_in_wheels", "use_wheels")
 
 visibility("//...")
-
-_C_ENDINGS = [".c"]
-_CXX_ENDINGS = [".cc", ".cpp", ".cxx", ".c++", ".C"]
 
 def _sources(ctx, endings):
     return [file for file in ctx.files.srcs if "." + file.extension in endings]
@@ -32,45 +31,27 @@ def _runtime_packages(ctx):
     groups = sdk[LockedInfo].runtimes if LockedInfo in sdk and vendor else {}
     return packages_of_sdk(ctx, groups.get(vendor.facts.runtime, sdk) if groups else sdk)
 
-def _compile_host_code(ctx, build):
-    flags = [flag for flag in build.host_copts if not standard_in([flag])]
-    is_chosen = standard_in(build.host.flags + build.host_copts) == build.standard
-    return [
-        cc_common.compile(
-            actions = ctx.actions,
-            name = ctx.label.name + suffix,
-            srcs = _sources(ctx, endings),
-            compilation_contexts = [info.compilation_context for info in build.infos],
-            local_defines = build.context.local_defines.to_list(),
-            user_compile_flags = own_flags,
-            **build.cc
-        )[1]
-        for suffix, endings, own_flags in [
-            ("", _CXX_ENDINGS, build.host_copts + ([] if is_chosen else ["-std=c++%d" % build.standard])),
-            (".c", _C_ENDINGS, flags),
-        ]
-        if _sources(ctx, endings)
-    ]
+def _require_agreement(ctx, build, deps):
+    for dep in [each for each in deps if CompiledInfo in each]:
+        other = dep[CompiledInfo]
+        if ctx.attr.runtime == "static" and other.runtime != "static" and other.build.sdk.vendor == build.sdk.vendor:
+            fail("%s: %s links the shared runtime, which the program would then need. Set runtime = \"static\" there too." % (build.label, other.build.label))
+        if is_rdc(ctx) and other.is_rdc and other.build.sdk.vendor == build.sdk.vendor and build.archs and sorted(other.build.archs) != sorted(build.archs):
+            fail("%s: its device code is for %s, and can't be linked with that of %s, which is for %s. Give both the same `archs`." % (build.label, build.archs, other.build.label, other.build.archs or "nvcc's default"))
 
-def _library(ctx, label, sdk, tools, runtime, more_deps = [], framework = None):
-    cc_deps = [each for each in ctx.attr.deps if CcInfo in each and PyInfo not in each]
-    device_sources = _sources(ctx, DEVICE_ENDINGS)
-    deps = [each[CcInfo] for each in cc_deps] + more_deps
-    build = configure(ctx, label, sdk, tools, deps, _sources(ctx, HEADER_ENDINGS), bool(device_sources), framework)
+def _link_runtime(ctx, build, carried):
+    sdk = build.sdk
+    if ctx.attr.runtime == "static":
+        if sdk.vendor.facts.runtime + "_static" not in sdk.linkable:
+            remedy = "Add cuda-cudart-static, or the package that has libcudart_static.a" if sdk.vendor.name == "CUDA" else "HIP has none, so remove `runtime`"
+            fail("%s: %s has no static runtime. %s." % (build.label, sdk.label, remedy))
+        static = [link_archives(ctx, [sdk.linkable[sdk.vendor.facts.runtime + "_static"]])]
+        return static if ctx.attr.sdk else static + [link_sdk_in_wheels(ctx, sdk)]
+    shared = link_libraries(ctx, build.cc, [sdk.libraries[stem] for stem in LINKED[sdk.vendor.facts.runtime]], carried.to_list()) if ctx.attr.sdk else link_sdk_in_wheels(ctx, sdk)
+    return [shared, linked_with(ctx, SYSTEM_LIBRARIES, [])]
 
-    outputs, dependency_files = _compile_host_code(ctx, build), []
-    carried = depset(transitive = [each.scanned for each in runtime])
-    infos = list(build.infos)
-    if device_sources:
-        device = compile_device_code(ctx, build, device_sources, "relocatable" if ctx.attr.rdc else "object")
-        dependency_files = device.dependency_files
-        outputs.append(cc_common.create_compilation_outputs(objects = depset(device.objects), pic_objects = depset(device.objects)))
-        infos.append(linked_with(ctx, [file.path for file in device.libraries], device.libraries))
-    if ctx.attr.sdk:
-        infos.append(link_libraries(ctx, build.cc, [sdk.libraries[stem] for stem in LINKED[sdk.vendor.facts.runtime]], carried.to_list()))
-    else:
-        infos.append(link_sdk_in_wheels(ctx, sdk))
-
+def _archive(ctx, build, outputs):
+    """Returns the CcInfo of the target's own static library, and that File."""
     linking, archives = cc_common.create_linking_context_from_compilation_outputs(
         actions = ctx.actions,
         name = ctx.label.name,
@@ -81,17 +62,57 @@ def _library(ctx, label, sdk, tools, runtime, more_deps = [], framework = None):
         **build.cc
     )
     library = archives.library_to_link
-    runfiles = ctx.runfiles(ctx.files.data, transitive_files = carried).merge_all([each[DefaultInfo].default_runfiles for each in cc_deps + ctx.attr.data])
+    if library:
+        return CcInfo(linking_context = linking), [library.static_library or library.pic_static_library]
+
+    # cc_shared_library takes only a target that has one.
+    empty = ctx.actions.declare_file("_objs/%s/libempty.a" % ctx.label.name)
+    ctx.actions.write(empty, "!<arch>\n")
+    return linked_with(ctx, options(ctx, "linkopts"), [], [cc_common.create_library_to_link(actions = ctx.actions, pic_static_library = empty, **build.cc)]), []
+
+def _library(ctx, label, sdk, tools, runtime, more_deps = [], framework = None):
+    for file in [each for each in ctx.files.srcs + ctx.files.device_srcs if each.is_directory]:
+        fail("%s: %s is a tree artifact, and each source needs an action of its own. Have its rule declare each file, or put a folder of headers in `hdrs`." % (label, file.short_path))
+    refuse_overridden(label, "device_linkopts", options(ctx, "device_linkopts"), True)
+    if ctx.attr.device_linkopts and not is_rdc(ctx):
+        fail("%s: it has `device_linkopts`, and no device link. Set rdc = True." % label)
+    cc_deps = [each for each in ctx.attr.deps if CcInfo in each and PyInfo not in each]
+    all_deps = cc_deps + ctx.attr.implementation_deps
+    public, private = [each[CcInfo] for each in cc_deps] + more_deps, [each[CcInfo] for each in ctx.attr.implementation_deps]
+    device_sources = depset(_sources(ctx, DEVICE_ENDINGS) + ctx.files.device_srcs).to_list()
+
+    # With no device code of its own, it still has that of static libraries linked.
+    links_device_code = is_rdc(ctx) and bool(device_sources or not [each for each in all_deps if CompiledInfo in each and each[CompiledInfo].is_rdc])
+    build = configure(ctx, label, sdk, tools, public + private, _sources(ctx, HEADER_ENDINGS) + ctx.files.textual_hdrs, bool(device_sources) or links_device_code, framework)
+    _require_agreement(ctx, build, all_deps)
+
+    host = compile_host_code(ctx, build, [file for file in ctx.files.srcs if file not in device_sources])
+    outputs, linked, files, dependency_files = list(host.outputs), [], [], []
+    if device_sources or links_device_code:
+        device = compile_device_code(ctx, build, device_sources, "lto" if ctx.attr.lto else "relocatable" if ctx.attr.rdc else "object")
+        dependency_files = device.dependency_files
+        if links_device_code:
+            part = link_device_code(ctx, build, device.prepared, device.objects, options(ctx, "device_linkopts"))
+            linked, files = [linked_with(ctx, part.flags, part.inputs)], device.objects
+        else:
+            outputs.append(cc_common.create_compilation_outputs(objects = depset(device.objects), pic_objects = depset(device.objects)))
+
+    runtime = [] if ctx.attr.runtime == "static" else runtime
+    carried = depset(transitive = [each.scanned for each in runtime])
+    archive, archive_files = _archive(ctx, build, outputs)
+    own = CcInfo(compilation_context = build.infos[0].compilation_context, linking_context = as_one_input(ctx, [archive] + linked + _link_runtime(ctx, build, carried)).linking_context)
+    runfiles = ctx.runfiles(ctx.files.data, transitive_files = carried).merge_all([each[DefaultInfo].default_runfiles for each in all_deps + ctx.attr.data])
     return [
-        DefaultInfo(files = depset([library.static_library or library.pic_static_library] if library else []), runfiles = runfiles),
-        cc_common.merge_cc_infos(direct_cc_infos = [CcInfo(compilation_context = infos[0].compilation_context, linking_context = linking)], cc_infos = infos[1:]),
-        OutputGroupInfo(_dependency_files = dependency_files),
-        collect(ctx, cc_deps, ctx.attr.data, runtime),
+        DefaultInfo(files = depset(archive_files + files), runfiles = runfiles),
+        cc_common.merge_cc_infos(direct_cc_infos = [own], cc_infos = [build.infos[1]] + public + [CcInfo(linking_context = each.linking_context) for each in private]),
+        CompiledInfo(build = build, device_sources = device_sources, host_sources = host.flags, is_rdc = links_device_code, runtime = ctx.attr.runtime),
+        OutputGroupInfo(_dependency_files = dependency_files, _validation = host.checks),
+        collect(ctx, all_deps, ctx.attr.data, runtime),
     ]
 
 def _cc_library(ctx):
     sdk, tools = toolkits(ctx)
-    return _library(ctx, title(ctx.label), sdk, tools, _runtime_packages(ctx))
+    return _library(ctx, title(ctx.label).removesuffix(PROGRAMS_OBJECTS), sdk, tools, _runtime_packages(ctx))
 
 def _extension_objects(ctx):
     name = ctx.label.name.removesuffix(OBJECTS)
@@ -107,21 +128,32 @@ def _extension_objects(ctx):
     if TORCH.name in wheels.versions and sdk.vendor:
         problem = TORCH.problem(wheels, sdk)
         framework = fail("%s: %s" % (label, problem)) if problem else TORCH.settings(wheels, sdk, name.rpartition("/")[2])
-    return _library(ctx, label, sdk, tools, runtime, use_wheels(ctx, wheels) + [ctx.attr.python_headers[CcInfo]], framework)
+    installed = [find_installed_wheels(ctx, sdk, wheels)] if sdk.vendor and LINKED[sdk.vendor.facts.runtime][0] in sdk.libraries else []
+    return _library(ctx, label, sdk, tools, runtime, installed + use_wheels(ctx, wheels) + [ctx.attr.python_headers[CcInfo]], framework)
 
 OBJECTS = "_objects"
+PROGRAMS_OBJECTS = "_unwrapped_objects"
 
-_ATTRIBUTES = ATTRIBUTES | PACKAGE_ATTRIBUTES | {
+LIBRARY_ATTRIBUTES = ATTRIBUTES | PACKAGE_ATTRIBUTES | DEVICE_LINK_ATTRIBUTES | {
     "alwayslink": attr.bool(),
     "data": attr.label_list(allow_files = True, aspects = [packages_aspect]),
+    "deps": attr.label_list(providers = [CcInfo], aspects = [packages_aspect]),
+    "device_linkopts": attr.string_list(),
+    "device_srcs": attr.label_list(allow_files = True),
+    "implementation_deps": attr.label_list(providers = [CcInfo], aspects = [packages_aspect]),
+    "include_prefix": attr.string(),
     "linkopts": attr.string_list(),
+    "lto": attr.bool(),
     "rdc": attr.bool(),
-    "srcs": attr.label_list(allow_files = DEVICE_ENDINGS + _C_ENDINGS + _CXX_ENDINGS + HEADER_ENDINGS),
+    "runtime": attr.string(default = "shared", values = ["shared", "static"]),
+    "srcs": attr.label_list(allow_files = DEVICE_ENDINGS + C_ENDINGS + CXX_ENDINGS + HEADER_ENDINGS),
+    "strip_include_prefix": attr.string(),
+    "textual_hdrs": attr.label_list(allow_files = True),
 }
 
 gpu_cc_library = rule(
     implementation = _cc_library,
-    attrs = _ATTRIBUTES | {"deps": attr.label_list(providers = [CcInfo], aspects = [packages_aspect])},
+    attrs = LIBRARY_ATTRIBUTES,
     fragments = ["cpp"],
     provides = [CcInfo],
     toolchains = use_cc_toolchain(),
@@ -129,7 +161,7 @@ gpu_cc_library = rule(
 
 extension_objects = rule(
     implementation = _extension_objects,
-    attrs = _ATTRIBUTES | {
+    attrs = LIBRARY_ATTRIBUTES | {
         "deps": attr.label_list(providers = [[CcInfo], [PyInfo]], aspects = [packages_aspect]),
         "exec_wheels": attr.label_list(cfg = "exec", aspects = [packages_aspect]),
         "python_headers": attr.label(providers = [CcInfo], mandatory = True),

@@ -1,4 +1,4 @@
-"""Gives an SDK's headers and libraries to C++ rules."""
+"""Gives an SDK's libraries to C++ rules."""
 
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
@@ -7,13 +7,8 @@ load("//launcher/rules/private:names.bzl", "is_link_stub", "is_shared_library")
 
 visibility("//...")
 
-def headers_of(toolkit):
-    """Returns the CcInfo of an SDK's headers. As system headers they would come after CPATH."""
-    return CcInfo(compilation_context = cc_common.create_compilation_context(
-        defines = depset(toolkit.vendor.facts.defines if toolkit.vendor else []),
-        headers = toolkit.headers,
-        includes = depset(toolkit.includes),
-    ))
+# nvcc links these too. Before glibc 2.34 they hold what CUB and the static libraries call.
+SYSTEM_LIBRARIES = ["-Wl,--push-state,--as-needed", "-ldl", "-lpthread", "-lrt", "-Wl,--pop-state"]
 
 def linked_with(ctx, flags, inputs, libraries = []):
     """Returns the CcInfo of these linker flags, the files that they name, and LibraryToLinks."""
@@ -21,7 +16,7 @@ def linked_with(ctx, flags, inputs, libraries = []):
         owner = ctx.label,
         libraries = depset(libraries),
         user_link_flags = flags,
-        additional_inputs = depset(inputs),
+        additional_inputs = inputs if type(inputs) == "depset" else depset(inputs),
     )
     return CcInfo(linking_context = cc_common.create_linking_context(linker_inputs = depset([linker_input])))
 
@@ -51,3 +46,25 @@ def link_libraries(ctx, tools, libraries, beside):
     if [file for file in needs if file.basename.startswith("libstdc++.")]:
         flags.append("-Wl,--allow-shlib-undefined")
     return linked_with(ctx, flags, needs, to_link)
+
+def link_archives(ctx, archives):
+    """Returns the CcInfo of an SDK's static libraries. As flags they follow all that may need them."""
+    return linked_with(ctx, ["-Wl,--start-group"] + [each.path for each in archives] + ["-Wl,--end-group"] + SYSTEM_LIBRARIES, archives)
+
+def as_one_input(ctx, infos):
+    """Joins what a target links itself. cc_shared_library refuses an input that has only a shared library.
+
+    Args:
+      ctx: The rule's context.
+      infos: CcInfos that it made.
+
+    Returns:
+      A CcInfo.
+    """
+    inputs = [each for info in infos for each in info.linking_context.linker_inputs.to_list()]
+    return linked_with(
+        ctx,
+        [flag for each in inputs for flag in each.user_link_flags],
+        [file for each in inputs for file in each.additional_inputs],
+        [library for each in inputs for library in each.libraries],
+    )

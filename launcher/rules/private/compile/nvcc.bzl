@@ -10,9 +10,13 @@ _FACTS = struct(**COMPILERS["CUDA"])
 _PROGRAMS = ("nvcc", "cicc", "cudafe++", "fatbinary", "ptxas")
 _HEADERS = ("cuda_runtime.h", "crt/host_config.h")
 
-# nvcc hands its arguments to a shell, some of them with no quotes, and splits others at commas.
-_PLAIN = "_./+~@=-"
+# nvcc hands its arguments to a shell, and splits some at commas.
 _NEVER_IN_QUOTES = "\"$`\\,"
+
+# nvcc writes the host's code anew, with casts and line markers of its own, and adds code that these warn of.
+_NOT_FOR_GENERATED_CODE = ["-Wno-" + each for each in "pedantic old-style-cast cast-qual missing-declarations redundant-decls unused-macros zero-as-null-pointer-constant".split(" ")]
+_OF_GCC = ["-Wno-useless-cast"]
+_OF_CLANG = ["-Wno-unknown-warning-option", "-Wno-gnu-line-marker", "-Wno-missing-prototypes", "-Wno-reserved-identifier"]
 
 def _find(files):
     by_name = {}
@@ -22,11 +26,13 @@ def _find(files):
             by_name.setdefault("libdevice" if name.startswith("libdevice") else name, files[path])
     wanted = _PROGRAMS + ("libdevice",)
     found = {name: by_name[name] for name in wanted + ("nvlink", "nvcc.profile", "link.stub") if name in by_name}
+    optimizer = [files[path] for path in sorted(files, key = len) if path.rpartition("/")[2].startswith("libnvvm.so")]
     return struct(
         missing = [name for name in wanted if name not in found],
         by_name = by_name,
         files = depset([found[name] for name in wanted if name in found]),
-        link_files = depset([file for name, file in found.items() if name not in ("cicc", "cudafe++", "libdevice")]),
+        link_files = depset([file for name, file in found.items() if name not in ("cicc", "cudafe++")] + optimizer),
+        optimizer = optimizer,
         program_folders = depset([found[name].dirname for name in _PROGRAMS if name in found]).to_list(),
         library_folders = [],
     )
@@ -67,17 +73,15 @@ def _is_arch(name):
     kind, _, number = name.partition("_")
     return kind in ("sm", "compute") and number.removesuffix("a").removesuffix("f").isdigit()
 
-def _common(build, scratch):
-    odd = [each for each in scratch.elems() if not each.isalnum() and each not in _PLAIN]
-    if odd:
-        fail("%s: nvcc can't take a path with %r in it. Rename the target or its package." % (build.label, odd[0]))
+def _common(build, scratch, kind = None):
+    codes = depset(["--generate-code=arch=compute_%s,code=%s_%s" % (number, kind or own, number) for own, _, number in [arch.partition("_") for arch in build.archs]])
     return [
         build.tools.compiler.by_name["nvcc"].path,
         "--compiler-bindir=" + build.host.compiler,
         # Otherwise the names of temporary files get into the output.
         "--keep",
         "--keep-dir=" + scratch,
-    ] + ["--generate-code=arch=compute_%s,code=%s" % (arch.partition("_")[2], arch) for arch in build.archs]
+    ] + codes.to_list()
 
 def _prepare(ctx, build):
     """The host compiler reads its flags from a file, since nvcc would not pass them on as they are."""
@@ -86,38 +90,70 @@ def _prepare(ctx, build):
     # The last step compiles preprocessed text, which has these headers in it already.
     forced = [flag for previous, flag in zip([""] + flags, flags) if previous == "-include"]
     passed = [flag for previous, flag in zip([""] + flags, flags) if "-include" not in (previous, flag) and not standard_in([flag])]
-    file = write_flags(ctx, passed)
+
+    # Link-time optimization would merge files, each of which defines its device code under one name.
+    passed = [flag for flag in passed if not flag.startswith(("-pedantic", "-fwhole-program-vtables"))] + ["-fno-lto"]
+    file = write_flags(ctx, passed + _NOT_FOR_GENERATED_CODE + (_OF_CLANG if build.host.is_clang else _OF_GCC))
     return struct(
         inputs = [file],
         flags = ["--compiler-options=@" + file.path] + ["--pre-include=" + each for each in forced],
         env = {"CICC_PATH": build.tools.compiler.by_name["cicc"].dirname},
+        passes = len({arch.partition("_")[2]: None for arch in build.archs}),
     )
 
-def _compile(build, prepared, source, scratch, identity, product):
-    odd = [each for each in _NEVER_IN_QUOTES.elems() if each in source.path]
+def _compile(build, prepared, step):
+    odd = [each for each in _NEVER_IN_QUOTES.elems() if each in step.source.path]
     if odd:
-        fail("%s: nvcc can't take a path with %r in it. Rename %s." % (build.label, odd[0], source.short_path))
-    return _common(build, scratch) + [
+        fail("%s: nvcc can't take a path with %r in it. Rename %s." % (build.label, odd[0], step.source.short_path))
+    is_lto = step.product == "lto"
+    return _common(build, step.scratch, {"lto": "lto", "ptx": "compute"}.get(step.product)) + [
         # The profile would tie nvcc to one layout, and to the headers of the executor's platform.
         "--dont-use-profile",
         "--libdevice-directory=" + build.tools.compiler.by_name["libdevice"].dirname,
         # These would hash the source's absolute path.
-        "-Xcudafe=--orig_src_path_name=" + identity,
-        "-Xcicc=--orig_src_path_name=" + identity,
+        "-Xcudafe=--orig_src_path_name=" + step.identity,
+        "-Xcicc=--orig_src_path_name=" + step.identity,
         "--x=cu",
-        {"fatbin": "--fatbin", "object": "--compile", "relocatable": "--device-c"}[product],
-    ] + prepared.flags + ([] if standard_in(build.copts) else ["-std=c++%d" % min(build.standard, 20)]) + build.copts
+        "--" + {"lto": "device-c", "object": "compile", "relocatable": "device-c"}.get(step.product, step.product),
+        "-MD",
+        "-MF",
+        step.dependencies,
+    ] + (["-dlto"] if is_lto and not build.archs else []) + (["--threads=%d" % step.jobs] if step.jobs > 1 else []) + prepared.flags + (
+        [] if standard_in(build.copts) else ["-std=c++%d" % min(build.standard, 20)]
+    ) + build.copts
 
-def _link(_ctx, build, prepared, objects, scratch):
-    runtime = [file for path, file in build.sdk.files.items() if path.endswith("/libcudadevrt.a")][:1]
-    flags = ["--library-path=" + runtime[0].dirname] if runtime else ["--cudadevrt=none"]
+def _link(ctx, build, prepared, scratch):
+    runtime = build.sdk.linkable.get("cudadevrt_static")
+    compiler, flags, inputs = build.tools.compiler, [], []
+    if ctx.attr.lto:
+        if not compiler.optimizer:
+            fail("%s: lto = True needs libnvvm.so, which %s lacks. %s" % (build.label, build.tools.label, build.tools.remedy))
+
+        # nvlink looks for it under this very name, which not every SDK has.
+        inputs.append(ctx.actions.declare_file("_objs/%s/nvvm/lib64/libnvvm.so" % ctx.label.name))
+        ctx.actions.symlink(output = inputs[0], target_file = compiler.optimizer[0])
+        flags = ["-dlto", "-Xnvlink=--nvvmpath=" + inputs[0].dirname.removesuffix("/lib64")]
     return struct(
-        command = _common(build, scratch) + ["--device-link", prepared.flags[0]] + flags + [each.path for each in objects],
-        inputs = runtime,
+        command = _common(build, scratch) + ["--device-link", "--cudadevrt=none", prepared.flags[0]],
+        flags = flags,
+        inputs = inputs + [file for path, file in build.sdk.files.items() if path.startswith(("include/", "targets/")) and path.partition("include/")[2].rpartition("/")[0] in ("", "crt") and file.extension == "h"],
         keeps_objects = True,
-        libraries = runtime,
+        libraries = [runtime] if runtime else [],
+        section = "__nv_relfatbin",
         shared_symbols = [],
     )
+
+def _for_editors(build):
+    root = build.sdk.includes[0].rpartition("/")[0]
+
+    # An editor's clang may be older than the architecture, and parses the host's side in any case.
+    return ["-xcuda", "--cuda-host-only", "--cuda-path=" + root, "--no-cuda-version-check", "-nocudalib", "-Wno-unknown-cuda-version"]
+
+def _wheel_folders(sdk):
+    major = major_of(sdk.libraries[LINKED[_FACTS.runtime][0]])
+    apart = ["cudnn", "cusparselt", "nccl", "nvshmem"]
+    together = ["cu%d" % major] if major and major >= 13 else "cuda_runtime cuda_nvrtc cuda_cupti cublas cufft curand cusolver cusparse nvjitlink nvjpeg npp".split(" ")
+    return ["nvidia/%s/lib" % each for each in together + apart]
 
 NVCC = struct(
     name = "CUDA",
@@ -131,4 +167,8 @@ NVCC = struct(
     prepare = _prepare,
     compile = _compile,
     link = _link,
+    formats = ("fatbin", "cubin", "ptx"),
+    needs_plain_paths = True,
+    for_editors = _for_editors,
+    wheel_folders = _wheel_folders,
 )

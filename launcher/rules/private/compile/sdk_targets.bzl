@@ -6,16 +6,16 @@ load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//launcher/rules/private:files.bzl", "runfile_name", "title")
 load("//launcher/rules/private:tool.bzl", "TOOL", "run_tool")
-load("//launcher/rules/private:vendors.bzl", "LINKED")
-load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect")
-load("//launcher/rules/private/packages:providers.bzl", "GpuSdkInfo")
+load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect", "packages_of_sdk")
+load("//launcher/rules/private/packages:providers.bzl", "LockedInfo", "PackagesInfo")
+load(":headers.bzl", "headers_of")
 load(":host.bzl", "cc_tools")
-load(":linking.bzl", "headers_of", "link_libraries", "linked_with")
+load(":linking.bzl", "link_archives", "link_libraries", "linked_with")
 load(":toolkit.bzl", "ToolkitInfo", "toolkit_aspect")
 
 visibility("//...")
 
-_SDK = {"sdk": attr.label(mandatory = True, aspects = [toolkit_aspect])}
+_SDK = {"sdk": attr.label(mandatory = True, aspects = [packages_aspect, toolkit_aspect])}
 _CC = dict(fragments = ["cpp"], provides = [CcInfo], toolchains = use_cc_toolchain())
 _CC_ATTRIBUTES = _SDK | TOOL | {"_cc_toolchain": attr.label(default = "@rules_cc//cc:current_cc_toolchain")}
 
@@ -35,19 +35,51 @@ def _headers(ctx):
 
 sdk_headers = rule(implementation = lambda ctx: [_headers(ctx)], attrs = _SDK, provides = [CcInfo])
 
+def _require(ctx, sdk, found, what):
+    if not found:
+        fail("%s: %s has no %s. Add its package to gpu.yaml, and lock again." % (title(ctx.label), sdk.label, what))
+
+def _packages_for(ctx, library):
+    """A library in no group carries its own archive, those that it depends on, and the runtime's group."""
+    packages = ctx.attr.sdk[PackagesInfo].as_sdk
+    names = {each.name: None for each in packages if library in each.files.to_list()}
+    for _ in packages:
+        names |= {needed: None for name in names for needed in ctx.attr.depends.get(name, [])}
+    runtime = [each for group in ctx.attr.sdk[LockedInfo].runtimes.values() for each in packages_of_sdk(ctx, group)]
+    return runtime + [each for each in packages if each.name in names and each.name not in [one.name for one in runtime]]
+
 def _library(ctx):
-    sdk, carried = ctx.attr.sdk[ToolkitInfo], ctx.attr.group[GpuSdkInfo].files
-    stems = LINKED[ctx.label.name]
-    if stems[0] not in sdk.libraries:
-        fail("%s: %s has no %s.so. Add its package to gpu.yaml, and lock again." % (title(ctx.label), sdk.label, stems[0]))
-    linked = link_libraries(ctx, cc_tools(ctx), [sdk.libraries[stem] for stem in stems if stem in sdk.libraries], carried.to_list())
+    sdk, names = ctx.attr.sdk[ToolkitInfo], ctx.attr.libraries
+    _require(ctx, sdk, names[0] in sdk.linkable, "lib%s.so" % names[0])
+    libraries = [sdk.linkable[name] for name in names if name in sdk.linkable]
+    packages = ctx.attr.group[PackagesInfo].own.to_list() if ctx.attr.group else _packages_for(ctx, libraries[0])
+    carried = depset(transitive = [each.files for each in packages])
     return [
         DefaultInfo(runfiles = ctx.runfiles(transitive_files = carried)),
-        cc_common.merge_cc_infos(cc_infos = [_headers(ctx), linked]),
-        collect(ctx, [ctx.attr.group], []),
+        cc_common.merge_cc_infos(cc_infos = [_headers(ctx), link_libraries(ctx, cc_tools(ctx), libraries, carried.to_list())]),
+        collect(ctx, [], [], packages),
     ]
 
-sdk_library = rule(implementation = _library, attrs = _CC_ATTRIBUTES | {"group": attr.label(aspects = [packages_aspect])}, **_CC)
+sdk_library = rule(
+    implementation = _library,
+    attrs = _CC_ATTRIBUTES | {
+        "depends": attr.string_list_dict(doc = "With no `group`, what each archive needs at run time."),
+        "group": attr.label(aspects = [packages_aspect]),
+        "libraries": attr.string_list(doc = "The `link_name` of each. It needs the first."),
+    },
+    **_CC
+)
+
+def _static_library(ctx):
+    """A static library names none of those that it needs. The linker takes only what is used."""
+    sdk = ctx.attr.sdk[ToolkitInfo]
+    _require(ctx, sdk, ctx.label.name in sdk.linkable, "lib%s.a" % ctx.label.name)
+    stem = ctx.label.name.removesuffix("_static")
+    parts = [name for name in sdk.linkable if name and name.endswith("_static") and name.startswith((stem + "_", stem + "-", stem + "lt_")) and "nocallback" not in name]
+    names = depset([ctx.label.name] + parts + [name for name in ("culibos_static", "nvptxcompiler_static") if name in sdk.linkable]).to_list()
+    return [cc_common.merge_cc_infos(cc_infos = [_headers(ctx), link_archives(ctx, [sdk.linkable[name] for name in names])])]
+
+sdk_static_library = rule(implementation = _static_library, attrs = _SDK, provides = [CcInfo])
 
 def _driver(ctx):
     """Wheels have no link stub, so one is made from the headers."""

@@ -1,11 +1,12 @@
 """Finds what compiling needs among an SDK's files, once for each SDK."""
 
 load("//launcher/rules/private:files.bzl", "title")
-load("//launcher/rules/private:names.bzl", "is_link_stub", "is_shared_library", "root_above")
+load("//launcher/rules/private:names.bzl", "is_link_stub", "is_shared_library", "link_name", "root_above")
 load("//launcher/rules/private:vendors.bzl", "LINKED")
 load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
 load("//launcher/rules/private/packages:package.bzl", "by_path")
 load("//launcher/rules/private/packages:providers.bzl", "LockedInfo", "PackagesInfo")
+load(":headers.bzl", "write_forwarders")
 load(":hip_clang.bzl", "HIP_CLANG")
 load(":nvcc.bzl", "NVCC")
 
@@ -16,11 +17,13 @@ ToolkitInfo = provider(
     fields = {
         "compiler": "What `vendor.find` returned.",
         "files": "Each File, by its path under the root.",
+        "forwarders": "What `write_forwarders` returned, or None if only its compiler is used.",
         "gfx": "The architectures that the lock keeps.",
         "headers": "depset of File.",
         "includes": "The folders to search for them.",
         "label": "What to call it in a message.",
         "libraries": "For each stem, the File that is named by its soname.",
+        "linkable": "The File of each shared and static library, by its `link_name`.",
         "remedy": "A sentence that says how to get a compiler into it.",
         "vendor": "NVCC or HIP_CLANG, or None if it has nothing of either.",
         "versions": "Each package's version, as far as that is known.",
@@ -30,7 +33,7 @@ ToolkitInfo = provider(
 _VENDORS = (NVCC, HIP_CLANG)
 
 # The root's own comes first. Debian has some headers in a folder named after the processor.
-_INCLUDES = ("include", "include/cccl", "include/x86_64-linux-gnu", "include/aarch64-linux-gnu", "extras/CUPTI/include")
+_INCLUDES = ("include", "include/cccl", "include/x86_64-linux-gnu", "include/aarch64-linux-gnu", "extras/CUPTI/include", "nvvm/include")
 
 def _libraries(files):
     """No file can be read yet, and a soname is the shortest of a library's names that has a version."""
@@ -54,10 +57,11 @@ def _remedy(vendor, types):
     named = {packages.get(kind.partition(".")[0], packages[""]): None for kind in types or [""]}
     return "Add " + ", or ".join(named)
 
-def describe(label, files, packages, types = [], gfx = [], where = "to it"):
+def describe(ctx, label, files, packages, types = [], gfx = [], where = "to it"):
     """Makes a ToolkitInfo.
 
     Args:
+      ctx: The context of a rule or an aspect, or None if only the compiler is used.
       label: As in ToolkitInfo.
       files: The same.
       packages: The PackageInfo that they come from.
@@ -87,23 +91,25 @@ def describe(label, files, packages, types = [], gfx = [], where = "to it"):
     return ToolkitInfo(
         compiler = compilers[best],
         files = files,
+        forwarders = write_forwarders(ctx, includes.keys(), headers.keys()) if ctx else None,
         gfx = gfx,
         headers = depset(headers.keys()),
         includes = includes.keys(),
         label = label,
         libraries = libraries,
+        linkable = {link_name(path): files[path] for path in sorted(files, key = lambda path: ("_static." in path, -len(path))) if path.endswith(".a")} | {link_name(file.basename): file for file in libraries.values()},
         remedy = _remedy(vendor, types) + (" %s." % where if vendor else ""),
         vendor = vendor,
         versions = {each.name: each.version for each in packages if each.name},
     )
 
-def _toolkit_aspect(target, _ctx):
+def _toolkit_aspect(target, ctx):
     packages = target[PackagesInfo].as_sdk or []
     files = {path: file for each in packages if each.root == packages[0].root for path, file in by_path(each).items()}
     if LockedInfo not in target:
-        return [describe(title(target.label), files, packages)]
+        return [describe(ctx, title(target.label), files, packages)]
     locked = target[LockedInfo]
-    return [describe(title(target.label), files, packages, locked.types, locked.gfx, "to gpu.yaml, lock again, and name the whole SDK")]
+    return [describe(ctx, title(target.label), files, packages, locked.types, locked.gfx, "to gpu.yaml, lock again, and name the whole SDK")]
 
 # An aspect only so that the many targets of one SDK share the work. It follows no dependency.
 toolkit_aspect = aspect(implementation = _toolkit_aspect, requires = [packages_aspect])

@@ -46,8 +46,8 @@ def describe_wheels(ctx):
             libraries.append(file)
     return struct(cuda_majors = majors.keys(), headers = headers, includes = includes.keys(), libraries = libraries, versions = {each.name: each.version for each in wheels})
 
-def _describe(files, wheels):
-    return describe("`wheels`", files, wheels, ["whl"], where = "to the requirements and to `wheels`")
+def _describe(ctx, files, wheels):
+    return describe(ctx, "`wheels`", files, wheels, ["whl"], where = "to the requirements and to `wheels`")
 
 def sdk_in_wheels(ctx):
     """Makes one SDK of NVIDIA's wheels.
@@ -64,9 +64,9 @@ def sdk_in_wheels(ctx):
     (root,) = roots
 
     # Headers include each other by relative paths, so they are taken from the merged root.
-    sdk = _describe({name.partition("/")[2]: file for name, file in root.links.items()}, _wheels_of(ctx.attr.wheels))
+    sdk = _describe(ctx, {name.partition("/")[2]: file for name, file in root.links.items()}, _wheels_of(ctx.attr.wheels))
     executors = _wheels_of(ctx.attr.exec_wheels)
-    tools = _describe(merged_root([each for each in executors if each.layout.is_for_root]), executors)
+    tools = _describe(None, merged_root([each for each in executors if each.layout.is_for_root]), executors)
     runtime = sdk.libraries.get(LINKED["cudart"][0])
     return sdk, tools, [each for each in root.members if runtime and [file for file in each.scanned.to_list() if file.basename == runtime.basename]]
 
@@ -99,3 +99,21 @@ def use_wheels(ctx, wheels):
     folders = {runfile_name(file).rpartition("/")[0]: None for file in libraries}
     flags = ["-Wl,-rpath,$ORIGIN/" + up + folder for folder in folders] + _as_needed(libraries)
     return [CcInfo(compilation_context = context), linked_with(ctx, flags, libraries)]
+
+def find_installed_wheels(ctx, sdk, wheels):
+    """Lets an extension in a wheel find the libraries of the wheels that are installed beside it.
+
+    Args:
+      ctx: The context of a rule that has `wheels`.
+      sdk: Its ToolkitInfo.
+      wheels: What `describe_wheels` returned.
+
+    Returns:
+      A CcInfo.
+    """
+    folders = sdk.vendor.wheel_folders(sdk) + depset([file.dirname.rpartition("-packages/")[2] for file in wheels.libraries]).to_list()
+
+    # A wheel may strip any of the package's folders. The older kind of tag comes before LD_LIBRARY_PATH.
+    depth = ("%s/%s" % (ctx.label.package, ctx.label.name)).strip("/").count("/")
+    paths = ["$ORIGIN/" + "../" * up + folder for up in range(depth + 1) for folder in folders]
+    return linked_with(ctx, ["-Wl,--disable-new-dtags", "-Wl,-rpath," + ":".join(paths)], [])
