@@ -26,7 +26,8 @@ class BuildLoader(build_ext):
 
 class WheelForAnyPython(bdist_wheel):
     def get_tag(self) -> tuple[str, str, str]:
-        return "py3", "none", super().get_tag()[2]
+        # The loader links no libc, so it fits the oldest series that has both processors.
+        return "py3", "none", super().get_tag()[2].replace("linux_", "manylinux2014_")
 
 
 setup(

@@ -10,11 +10,8 @@ def gpu_cc_library(name, sdk = None, **kwargs):
 
     Args:
       name: The target's name.
-      sdk: Such as `@cuda` or `@rocm`, or a `select()`.
-      **kwargs: `srcs`, `device_srcs`, `archs`, `copts`, `host_copts`, `rdc`, `lto`, `device_linkopts`,
-        `runtime`, and those of all rules. As for `cc_library`: `hdrs`, `textual_hdrs`, `deps`,
-        `implementation_deps`, `defines`, `local_defines`, `includes`, `include_prefix`,
-        `strip_include_prefix`, `linkopts`, `data` and `alwayslink`.
+      sdk: A whole SDK such as `@cuda` or `@rocm`, a `gpu_sdk`, or a `select()` of them.
+      **kwargs: The [attributes for compiling](#attributes-for-compiling), and those of all rules.
     """
     refuse("gpu_cc_library", name, kwargs, ["exec_sdk", "python_headers", "wheels"])
     _gpu_cc_library(**with_sdk(name, sdk, kwargs))

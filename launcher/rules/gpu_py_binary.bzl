@@ -10,8 +10,9 @@ def gpu_py_binary(name, sdks = [], allow_host = [], **kwargs):
 
     Args:
       name: The target's name.
-      sdks: SDKs such as `@cuda`, or any targets whose files are an SDK. They beat wheels.
-      allow_host: Patterns for GPU libraries that may be the host's where no SDK has them.
+      sdks: Locked SDKs such as `@cuda`, [groups](sources.md#per-library-groups) such as `@cuda//:cublas`, a `gpu_sdk`, or any
+        target whose files are an SDK. GPU wheels and SDKs among its dependencies are used without being listed.
+      allow_host: Patterns, such as `libnccl*`, for GPU libraries and compilers that may be the host's where no SDK has them.
       **kwargs: All of `py_binary`'s attributes.
     """
     refuse("gpu_py_binary", name, kwargs, ["binary", "gpus", "plain", "pytest"])

@@ -12,8 +12,8 @@ def gpu_py_test(name, sdks = [], allow_host = [], gpus = 0, pytest = False, **kw
       name: The target's name.
       sdks: As for `gpu_py_binary`.
       allow_host: As for `gpu_py_binary`.
-      gpus: How many devices to lease for the life of the test. It sees only those.
-      pytest: Whether `srcs` are plain pytest files. pytest has to be among `deps`.
+      gpus: How many devices to [lease](tests.md), as a plain number, for the life of the test. It sees only those.
+      pytest: Whether `srcs` are [plain pytest files](tests.md#pytest-and-machines-with-no-gpu). pytest has to be among `deps`.
       **kwargs: All of `py_test`'s attributes.
     """
     refuse("gpu_py_test", name, kwargs, ["binary", "plain"])

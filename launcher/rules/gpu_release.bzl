@@ -16,7 +16,7 @@ def gpu_release(name, binary, compression = "none", exclude = [], **kwargs):
 
     Args:
       name: The target's name.
-      binary: A `gpu_py_binary` or `gpu_binary`.
+      binary: A `gpu_py_binary`, `gpu_cc_binary` or `gpu_binary`.
       compression: `none`, `gzip` or `zstd`. It adds `.gz` or `.zst` to the name of each tar.
       exclude: Glob patterns of runfile paths to leave out, such as `**/libcusolverMg.so*`. One that
         matches nothing, or a library that a shipped one needs, fails the build.

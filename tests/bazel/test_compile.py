@@ -3,12 +3,13 @@
 import ctypes.util
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
 from support import compilers, cuda_sdk, examples, release, wheel_repositories
-from support.commands import run
+from support.commands import REPOSITORY, run
 from support.compilers import MODULE_CC, NVCC_WHEELS, VENDORS, VERSION_CU, architectures
 from support.libraries import build_library, write_files
 from support.portable_targets import logged
@@ -103,7 +104,7 @@ def test_one_source_runs_on_either_pinned_runtime_and_reads_no_other(workspace, 
 
     read = dependencies(workspace, "both") | {*result.stdout.split(), *result.stderr.split()}
     header = {"cuda": "cuda_runtime.h", "rocm": "hip/hip_runtime.h"}[vendor]
-    assert f"external/{root.name}/include/{header}" in read
+    assert f"./external/{root.name}/include/{header}" in read
     assert any(re.search(f"_solib.*/{RUNTIMES[vendor]}", each) for each in read)
     assert [each for each in read if each.startswith((HOSTS_TOOLKIT, str(decoy)))] == []
     assert " warning" not in result.stderr
@@ -271,3 +272,9 @@ def test_the_example_workspace_works(workspace, vendor, tmp_path):
     assert re.search(outcome, workspace.bazel("run", "//:main").stdout)
     launched = workspace.bazel("run", "//:launch", env=driver).stdout
     assert re.search(outcome if vendor == "rocm" else outcome.partition("|")[2], launched)
+    if vendor == "cuda":
+        workspace.bazel("build", "//:optimized")
+        sdk = cuda_sdk.with_real_nvrtc(tmp_path / "sdk", "cublas")
+        suite = [sys.executable, REPOSITORY / "tools/test", "--gpu", "--sdk", sdk]
+        said = run([*suite, "--built", workspace.built("")], env=driver | {"PATH": "/usr/bin:/bin"})
+        assert re.search("passed +gpu_kernel.*\npassed +lto", said.stdout)

@@ -1,6 +1,11 @@
-"""examples/torch. It takes the workspace over, so this file is named to come last."""
+"""The first examples. They take the workspace over, so this file is named to come last."""
 
-from support import current_stack, examples
+import json
+import re
+
+from support import current_stack, examples, manual
+from support.commands import REPOSITORY, run
+from toolbox import cache
 
 
 def test_it_runs_as_its_files_say(stack):
@@ -12,3 +17,17 @@ def test_it_runs_as_its_files_say(stack):
     result = stack.bazel("run", "//:train")
     assert "WARNING: //" not in result.stderr
     assert result.stdout.replace("cuda", "cpu") == "Sum: 8.0 on cpu\nFrom the host: []\n"
+
+
+def test_the_readme_works_with_what_uv_does_by_default(stack):
+    *files, commands, output = manual.steps(manual.README_ON_TORCH)
+    texts = {block.file["name"]: block.text for block in files}
+    texts[".bazelrc"] = f"{(stack.folder / '.bazelrc').read_text()}\n{texts['.bazelrc']}"
+    module = texts["MODULE.bazel"].replace('"../gpu_runfiles"', json.dumps(str(REPOSITORY)))
+    texts["MODULE.bazel"] = module + current_stack.PYTHON + current_stack.interpreter_overrides()
+    stack.write(texts)
+    locking, running = (line.partition("#")[0].split() for line in commands.text.splitlines())
+    run([cache.python_with("uv", ["uv"]).with_name(locking[0]), *locking[1:]], cwd=stack.folder)
+    result = stack.bazel(*running[1:])
+    assert "WARNING: //" not in result.stderr
+    assert re.search(manual.pattern(output.text, ".*"), result.stdout)

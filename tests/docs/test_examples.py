@@ -21,15 +21,8 @@ load("@rules_python//python:defs.bzl", "py_library")
 py_library(name = "{name}", deps = {deps}, visibility = ["//visibility:public"])
 """
 
-ON_FRAMEWORKS = (manual.README_ON_TORCH, "docs/frameworks.md")
-LARGE = (*ON_FRAMEWORKS, "docs/editors.md")
+LARGE = ("docs/frameworks.md", "docs/editors.md")
 RULES_PYTHON = 'bazel_dep(name = "rules_python", version = "1.4.0")\n'
-
-# What a lease asks a driver, beyond what a kernel's launch does.
-DISCOVERY = """
-int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
-int cuDeviceGetName(char *name, int size, int device) { *name = 0; return 0; }
-"""
 
 # The names that snippets leave to the reader.
 GIVEN = '''
@@ -118,8 +111,7 @@ def reader(workspace, checkout, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory) -> Path:
-    folder = write_files(tmp_path_factory.mktemp("driver"), {"discovery.c": DISCOVERY})
-    return cuda_sdk.build_fake("cuda", folder, folder / "discovery.c").parent
+    return cuda_sdk.build_fake("cuda", tmp_path_factory.mktemp("driver")).parent
 
 
 @pytest.mark.parametrize(
@@ -127,6 +119,7 @@ def driver(tmp_path_factory) -> Path:
     [
         pytest.param(page, marks=[pytest.mark.large] if page in LARGE else [])
         for page in manual.WALKTHROUGHS
+        if page != manual.README_ON_TORCH
     ],
 )
 def test_a_page_works_as_written(reader, page, driver, tmp_path):
@@ -139,7 +132,7 @@ def test_a_page_works_as_written(reader, page, driver, tmp_path):
     elif page == "docs/editors.md":
         (reader.tools / "gdb").symlink_to(conda.prefix_with("gdb", "gdb") / "bin/gdb")
         reader.follow(page)
-    elif page in ON_FRAMEWORKS:
+    elif page == "docs/frameworks.md":
         torch, jax = (wheel_repositories.unpacked(*REQUIREMENTS[name]) for name in ("torch", "jax"))
         reader.follow(page, {"torch": torch, "jax": jax, "jax_cuda13_plugin": jax})
     else:
@@ -148,14 +141,7 @@ def test_a_page_works_as_written(reader, page, driver, tmp_path):
 
 @pytest.fixture(scope="module")
 def sdk(tmp_path_factory) -> Path:
-    """The real NVRTC, and fakes of the libraries that need a GPU."""
-    folder = tmp_path_factory.mktemp("sdk")
-    for name in ("cublas", "cufft"):
-        cuda_sdk.build_fake(name, folder / "lib")
-    for libraries in cuda_sdk.folders("lib"):
-        for path in libraries.glob("libnvrtc*.so.*"):
-            (folder / "lib" / path.name).symlink_to(path)
-    return folder
+    return cuda_sdk.with_real_nvrtc(tmp_path_factory.mktemp("sdk"), "cublas", "cufft")
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from support import release, wheel_repositories
-from support.commands import run
+from support.commands import REPOSITORY, run
 from support.fake_driver import build_idle_driver
 from support.frameworks import REQUIREMENTS
 
-PROGRAMS = Path(__file__).with_name("frameworks")
+PROGRAMS = REPOSITORY / "tests/gpu/frameworks"
 
 BUILD = """
 [

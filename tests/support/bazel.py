@@ -17,12 +17,14 @@ from toolbox import conda
 
 BAZEL = shlex.split(os.environ.get("TEST_BAZEL", "")) or [str(REPOSITORY / "tools/bazel")]
 
+RULES_PYTHON = os.environ.get("TEST_RULES_PYTHON") or "1.4.0"
+
 MODULE = f"""
 bazel_dep(name = "gpu_runfiles", version = "0.1.0")
 local_path_override(module_name = "gpu_runfiles", path = {json.dumps(str(REPOSITORY))})
 bazel_dep(name = "platforms", version = "0.0.11")
 bazel_dep(name = "rules_cc", version = "0.0.17")
-bazel_dep(name = "rules_python", version = "1.4.0")
+bazel_dep(name = "rules_python", version = "{RULES_PYTHON}")
 gpu = use_extension("@gpu_runfiles//:extensions.bzl", "gpu")
 """
 

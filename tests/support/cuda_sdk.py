@@ -42,3 +42,13 @@ def build_fake(name: str, folder: Path, *flags: object) -> Path:
     command = ["cc", "-shared", "-fPIC", "-Wall", "-Werror", f"-Wl,-soname,{path.name}", *includes]
     run([*command, "-o", path, REPOSITORY / "tests/support/fakes" / source, *flags, "-lm"])
     return path
+
+
+def with_real_nvrtc(folder: Path, *fakes: str) -> Path:
+    """Makes `folder` an SDK of the real NVRTC, and fakes of libraries that need a GPU."""
+    for name in fakes:
+        build_fake(name, folder / "lib")
+    for libraries in folders("lib"):
+        for path in libraries.glob("libnvrtc*.so.*"):
+            (folder / "lib" / path.name).symlink_to(path)
+    return folder

@@ -27,6 +27,7 @@ MODES = {
     "precompiled": [f"{SETTING}precompile=enabled"],
 }
 
+PYTHON = 'python = use_extension("@rules_python//python/extensions:python.bzl", "python")\n'
 TOOLCHAIN = """
 python.single_version_override(
     python_version = "{whole}",
@@ -132,7 +133,7 @@ def set_up(workspace: Workspace, more: str = "") -> None:
     workspace.env = {**workspace.env, "USE_BAZEL_VERSION": version}
     module = [
         MODULE,
-        'python = use_extension("@rules_python//python/extensions:python.bzl", "python")\n',
+        PYTHON,
         f'python.defaults(python_version = "{DEFAULT_PYTHON}")\n',
         *(f'python.toolchain(python_version = "{each}")\n' for each in PYTHONS),
         interpreter_overrides(),

@@ -22,8 +22,10 @@ NOT_RUN = {
     ("docs/clusters.md", ""): "test_clusters runs each, on the real engine",
     ("docs/development.md", "tools/test"): "it is this suite",
     ("docs/development.md", "tools/bazel run //:cli"): "it rewrites this repository's locks",
+    ("docs/development.md", "tools/release"): "test_publishing runs it",
     ("docs/doctor.md", "gpu-runfiles doctor"): "a synopsis; test_doctor runs each form",
     ("docs/editors.md", "bazel-bin/train.python -m ipy"): "tests/current runs it, beside torch",
+    ("docs/frameworks.md", "# gazelle:"): "gazelle is in the Bazel registry, out of reach",
     ("docs/kernels.md", "gpu_py_extension("): "tests/current builds it, against pip.parse's torch",
     ("docs/performance.md", "tools/benchmark"): "it takes gigabytes, and no test is timed",
     ("docs/reference.md", '{"format"'): "a shape, with placeholders",
@@ -37,7 +39,7 @@ README_ON_TORCH = "README.md#torch-or-jax-from-pip"
 
 #: The pages and sections that are followed in a workspace, each with the page that it goes on from.
 WALKTHROUGHS = {
-    README_ON_TORCH: None,
+    README_ON_TORCH: None,  # tests/current follows it.
     "README.md": None,
     "docs/releases.md": "README.md",
     "docs/upgrading.md": "README.md",

@@ -58,4 +58,4 @@ def test_an_installation_runs_nvrtc(request, sdk, tmp_path, installation):
 
 
 def test_the_wheel_is_for_any_python_on_one_platform(wheel):
-    assert "-py3-none-linux_" in wheel.name
+    assert "-py3-none-manylinux2014_" in wheel.name

@@ -43,3 +43,8 @@ def test_vendors_bzl_is_current():
     text = runpy.run_path(str(REPOSITORY / "tools/write_vendors_bzl"))["text"]()
     written = (REPOSITORY / "launcher/rules/private/vendors.bzl").read_text()
     assert written == text, "Run tools/write_vendors_bzl."
+
+
+def test_the_page_of_rules_is_current():
+    text = runpy.run_path(str(REPOSITORY / "tools/write_rules_md"))["text"]()
+    assert (REPOSITORY / "docs/rules.md").read_text() == text, "Run tools/write_rules_md."

@@ -22,10 +22,11 @@ def mirror() -> dict[str, str]:
     return {_MIRROR_VARIABLE: os.environ.get(_MIRROR_VARIABLE) or _ask_client("address").strip()}
 
 
-def prefix_with(name: str, spec: str) -> Path:
-    """Returns a conda prefix in which `spec` is installed."""
+def prefix_with(name: str, *specs: str) -> Path:
+    """Returns a conda prefix in which these are installed."""
 
     def build(path: Path) -> None:
-        _ask_client("install", mirror()[_MIRROR_VARIABLE], spec, path)
+        _ask_client("install", mirror()[_MIRROR_VARIABLE], path, *specs)
 
-    return cache.folder(name, spec, f"{spec} from conda-forge", build)
+    wanted = ", ".join(specs)
+    return cache.folder(name, wanted, f"{wanted} from conda-forge", build)

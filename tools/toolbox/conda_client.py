@@ -13,12 +13,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "launcher"))
 from gpu_runfiles._lock.sources.conda_settings import channel_address
 
 
-async def install(channel: str, spec: str, prefix: Path) -> None:
+async def install(channel: str, prefix: Path, specs: list[str]) -> None:
     # Kept inside the prefix, so that whatever an interrupted run leaves goes away with it.
     downloads = prefix / ".downloads"
     records = await rattler.solve(
         [channel],
-        [spec],
+        specs,
         gateway=rattler.Gateway(cache_dir=downloads),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
@@ -31,7 +31,7 @@ if __name__ == "__main__":
         if sys.argv[1] == "address":
             print(channel_address("conda-forge"), flush=True)
         else:
-            asyncio.run(install(sys.argv[2], sys.argv[3], Path(sys.argv[4])))
+            asyncio.run(install(sys.argv[2], Path(sys.argv[3]), sys.argv[4:]))
     except Exception as error:  # py-rattler's errors share no base class.
         sys.exit(str(error))
     # py-rattler's threads may still be calling into Python, which must not shut down under them.

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import ssl
 from collections.abc import Callable, Iterator
 from typing import IO, TypeVar
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from urllib.request import url2pathname
 
 import requests
 import tenacity
+import truststore
 import urllib3
 from requests.auth import HTTPBasicAuth
 
@@ -112,11 +112,11 @@ def _open(address: str, shown: str) -> Iterator[tuple[IO[bytes], str]]:
             with open(url2pathname(urlsplit(address).path), "rb") as file:
                 yield file, ""
             return
-        # requests would prefer .netrc to a login in the address, and its own certificates to the
-        # system's, which have a site's.
-        login, trusted = requests.utils.get_auth_from_url(address), ssl.get_default_verify_paths()
+        # requests has certificates of its own, and only the system's have a site's.
+        truststore.inject_into_ssl()
+        # It would prefer .netrc to a login in the address.
+        login = requests.utils.get_auth_from_url(address)
         with requests.Session() as session:
-            session.verify = trusted.cafile or trusted.capath or True
             session.headers.update({"User-Agent": "gpu-runfiles", "Accept-Encoding": "identity"})
             auth = HTTPBasicAuth(*map(str.encode, login)) if any(login) else None
             response = session.get(address, auth=auth, stream=True, timeout=STALL_SECONDS)

@@ -14,6 +14,8 @@ struct CUmod_st { struct CUfunc_st saxpy; };
 static struct CUctx_st contexts[] = {{0}, {1}};
 
 CUresult cuInit(unsigned flags) { CALL("%u", flags); return 0; }
+CUresult cuDriverGetVersion(int *version) { *version = 13000; return 0; }
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) { strcpy(name, "Fake"); return 0; }
 CUresult cuDeviceGetCount(int *count) { *count = 2; return 0; }
 CUresult cuDeviceGet(CUdevice *device, int index) { *device = index; return 0; }
 

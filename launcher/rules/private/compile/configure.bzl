@@ -34,14 +34,14 @@ CompiledInfo = provider(
 )
 
 ATTRIBUTES = {
-    "archs": attr.string_list(),
-    "copts": attr.string_list(),
-    "defines": attr.string_list(),
+    "archs": attr.string_list(doc = "The [architectures](kernels.md#choosing-architectures) to compile for."),
+    "copts": attr.string_list(doc = "Flags for nvcc or clang, such as `--use_fast_math`. A `-std=` here holds for the target's `.cc` files too. A flag whose work an attribute does, such as `-dlto`, fails the build."),
+    "defines": attr.string_list(doc = "As for `cc_library`, but without shell quoting or `$(...)` expansion."),
     "exec_sdk": attr.label(cfg = "exec", aspects = [toolkit_aspect]),
-    "hdrs": attr.label_list(allow_files = True),
-    "host_copts": attr.string_list(),
-    "includes": attr.string_list(),
-    "local_defines": attr.string_list(),
+    "hdrs": attr.label_list(doc = "As for `cc_library`.", allow_files = True),
+    "host_copts": attr.string_list(doc = "Flags for host code, in all of `srcs`."),
+    "includes": attr.string_list(doc = "As for `cc_library`."),
+    "local_defines": attr.string_list(doc = "Like `defines`, for this target alone."),
     "sdk": attr.label(aspects = [toolkit_aspect]),
     "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
     "_archs": attr.label(default = "//:archs"),

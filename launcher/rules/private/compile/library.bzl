@@ -135,20 +135,20 @@ OBJECTS = "_objects"
 PROGRAMS_OBJECTS = "_unwrapped_objects"
 
 LIBRARY_ATTRIBUTES = ATTRIBUTES | PACKAGE_ATTRIBUTES | DEVICE_LINK_ATTRIBUTES | {
-    "alwayslink": attr.bool(),
-    "data": attr.label_list(allow_files = True, aspects = [packages_aspect]),
-    "deps": attr.label_list(providers = [CcInfo], aspects = [packages_aspect]),
-    "device_linkopts": attr.string_list(),
-    "device_srcs": attr.label_list(allow_files = True),
-    "implementation_deps": attr.label_list(providers = [CcInfo], aspects = [packages_aspect]),
-    "include_prefix": attr.string(),
-    "linkopts": attr.string_list(),
-    "lto": attr.bool(),
-    "rdc": attr.bool(),
-    "runtime": attr.string(default = "shared", values = ["shared", "static"]),
-    "srcs": attr.label_list(allow_files = DEVICE_ENDINGS + C_ENDINGS + CXX_ENDINGS + HEADER_ENDINGS),
-    "strip_include_prefix": attr.string(),
-    "textual_hdrs": attr.label_list(allow_files = True),
+    "alwayslink": attr.bool(doc = "As for `cc_library`."),
+    "data": attr.label_list(doc = "As for `cc_library`.", allow_files = True, aspects = [packages_aspect]),
+    "deps": attr.label_list(doc = "As for `cc_library`.", providers = [CcInfo], aspects = [packages_aspect]),
+    "device_linkopts": attr.string_list(doc = "Flags for the device link. Those of all targets in a program apply."),
+    "device_srcs": attr.label_list(doc = "Files to compile as device code, whatever their ending.", allow_files = True),
+    "implementation_deps": attr.label_list(doc = "As for `cc_library`.", providers = [CcInfo], aspects = [packages_aspect]),
+    "include_prefix": attr.string(doc = "As for `cc_library`."),
+    "linkopts": attr.string_list(doc = "As for `cc_library`."),
+    "lto": attr.bool(doc = "Optimizes device code across files, as it is linked. It implies `rdc`."),
+    "rdc": attr.bool(doc = "[Links device code](kernels.md#calling-device-code-in-another-file) across files and targets."),
+    "runtime": attr.string(doc = "`static` links CUDA's runtime statically. Its `gpu_cc_library` dependencies need the same.", default = "shared", values = ["shared", "static"]),
+    "srcs": attr.label_list(doc = "`.cu` and `.hip` are device code, for either vendor. `.cc`, `.cpp`, `.cxx` and `.c` are the host's. Headers here are private.", allow_files = DEVICE_ENDINGS + C_ENDINGS + CXX_ENDINGS + HEADER_ENDINGS),
+    "strip_include_prefix": attr.string(doc = "As for `cc_library`."),
+    "textual_hdrs": attr.label_list(doc = "As for `cc_library`.", allow_files = True),
 }
 
 gpu_cc_library = rule(

@@ -1,10 +1,10 @@
-"""PyTorch with torchvision."""
+"""PyTorch, and torchvision if it is there."""
 
+import importlib.util
 import os
 
 import report
 import torch
-import torchvision
 from torch.utils import cpp_extension
 
 
@@ -17,6 +17,10 @@ def versions():
 
 
 def vision_operator():
+    if not importlib.util.find_spec("torchvision"):
+        return None
+    import torchvision
+
     boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1], [5, 5, 6, 6]])
     return torchvision.ops.nms(boxes, torch.tensor([0.9, 0.8, 0.7]), 0.5).tolist()
 
@@ -54,9 +58,28 @@ def kernel():
     return torch.allclose(compiled(values.cuda()).cpu(), values.sin() * 2 + 1, atol=1e-4)
 
 
+def nccl():
+    distributed = torch.distributed
+    distributed.init_process_group("nccl", store=distributed.HashStore(), rank=0, world_size=1)
+    values, gathered = torch.arange(8.0, device="cuda"), torch.zeros(8, device="cuda")
+    distributed.all_reduce(values)
+    distributed.all_gather([gathered], values)
+    is_right = gathered.tolist() == list(range(8))
+    distributed.destroy_process_group()
+    return is_right
+
+
+def profiler():
+    activities = torch.profiler.ProfilerActivity
+    with torch.profiler.profile(activities=[activities.CPU, activities.CUDA]) as profile:
+        is_right = matmul()
+    kinds = {event.device_type for event in profile.events()}
+    return is_right and torch.autograd.DeviceType.CUDA in kinds
+
+
 if __name__ == "__main__":
     report.main(
         [versions, vision_operator, extension_root, nvrtc],
         torch.cuda.is_available,
-        [matmul, convolution, kernel],
+        [matmul, convolution, kernel, nccl, profiler],
     )

@@ -1,0 +1,65 @@
+"""The suite's own small programs. The first argument names one, and each checks its own result."""
+
+import ctypes
+import os
+import subprocess
+import sys
+from array import array
+
+import gpu_runfiles
+
+SOURCE = """extern "C" __global__ void saxpy(float a, const float *x, float *y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] += a * x[i];
+}"""
+COUNT = 1000
+
+
+def saxpy(path: str = "") -> None:
+    """Launches the kernel from its source, or from a fat binary or a program that has it."""
+    if path:
+        kernel = gpu_runfiles.Kernel("cuda", _device_code(path), "saxpy", arity=4)
+    else:
+        kernel = gpu_runfiles.Kernel.compile("cuda", SOURCE, "saxpy", arity=4)
+    x, y = array("f", range(COUNT)), array("f", [1] * COUNT)
+    kernel.launch(4, 256, ctypes.c_float(2), x, y, ctypes.c_int(COUNT))
+    assert y.tolist() == list(range(1, 2 * COUNT, 2)), f"wrong numbers: {y[:4].tolist()}"
+    audit = gpu_runfiles.audit()
+    assert not audit.leaks, f"from the host: {audit.leaks}"
+    assert path or audit.vendored, "NVRTC is not the pinned one"
+    print("saxpy is right")
+
+
+def _device_code(path: str) -> bytes:
+    from elftools.elf.elffile import ELFFile
+
+    with open(path, "rb") as file:
+        if path.endswith(".fatbin"):
+            return file.read()
+        return ELFFile(file).get_section_by_name(".nv_fatbin").data()
+
+
+def child() -> None:
+    """It starts from an empty environment. Only a Bazel target's interpreter needs no `environ`."""
+    subprocess.run([sys.executable, __file__, "saxpy"], env=gpu_runfiles.environ(), check=True)
+
+
+def lease(*sdks: str) -> None:
+    """Starts a program as the launcher of a test with `gpus = 1` does, which only Bazel makes."""
+    from gpu_runfiles._commands import unpacked
+    from gpu_runfiles._launch import environment
+    from gpu_runfiles._testing.environment import prepare
+
+    resolved = unpacked.plan(sdks, []).resolve(dict(os.environ))
+    launched = environment.build(resolved, sys.executable)
+    prepare(launched, resolved, "the test", 1)
+    os.execve(sys.executable, [sys.executable, __file__, "hold"], launched)
+
+
+def hold() -> None:
+    saxpy()
+    sys.stdin.read()
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
