@@ -53,7 +53,9 @@ def test_an_extension_in_a_wheel_takes_the_runtime_that_is_installed_beside_it(s
     )
     stack.bazel("build", "//src/mine:wheel")
     (wheel,) = stack.built("src/mine").glob("*.whl")
-    assert [name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name] == ["mine/_ops.so"]
+    assert [name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name] == [
+        "mine/_ops.so"
+    ]
     run([sys.executable, "-m", "venv", tmp_path / "venv"])
     run([tmp_path / "venv/bin/pip", "install", wheel])
     decoy = build_library(tmp_path / "host/libcudart.so.13", "decoy").parent

@@ -45,7 +45,9 @@ def test_the_smoke_test_passes_from_a_registry_with_bazels_downloader_alone(publ
         module = (workspace.folder / "MODULE.bazel").read_text()
         version = source.name.partition("-")[2]
         by_path = r'(?s)"gpu_runfiles"\)\nlocal_path_override\(.*?\)'
-        workspace.write({"MODULE.bazel": re.sub(by_path, f'"gpu_runfiles", version = "{version}")', module)})
+        workspace.write(
+            {"MODULE.bazel": re.sub(by_path, f'"gpu_runfiles", version = "{version}")', module)}
+        )
         workspace.env = {**workspace.env, "PIP_NO_INDEX": "1"}
         test = ["test", f"--registry={published.url}/out/registry", "//..."]
         blocked = f"--experimental_downloader_config={tmp_path}/blocking"
@@ -83,4 +85,6 @@ def test_a_checkout_fetches_under_a_remote_downloader(tmp_path):
             shutil.copy(REPOSITORY / "e2e/smoke" / name, workspace.folder)
         workspace.use_sdks("cuda")
         flags = ["--remote_cache", "--experimental_remote_downloader"]
-        workspace.bazel("test", *(f"{flag}=grpc://127.0.0.1:{port}" for flag in flags), "//:cuda_test")
+        workspace.bazel(
+            "test", *(f"{flag}=grpc://127.0.0.1:{port}" for flag in flags), "//:cuda_test"
+        )

@@ -25,7 +25,7 @@ def _git(*arguments: str | Path) -> str:
 
 def _add_addresses(source: Path) -> None:
     for folder in _LOCKED:
-        lock = [cache.development_python(), "-B", "-m", MODULE, "lock"]
+        lock = [str(cache.development_python()), "-B", "-m", MODULE, "lock"]
         cache.run([*lock, source / folder / "gpu.yaml"], cwd=source / "launcher")
         text = (source / folder / "gpu.lock.json").read_text()
         if text.count('"url":') != text.count('"sha256":'):
@@ -75,7 +75,7 @@ def _make(url: str, scratch: Path) -> Path:
     archive = made / f"{source.name}.tar.gz"
     _pack(source, archive, int(date))
     _write_entry(source, version, archive, url, made / "registry")
-    build = [cache.development_python(), "-m", "build", "--no-isolation"]
+    build = [str(cache.development_python()), "-m", "build", "--no-isolation"]
     cache.run([*build, "--outdir", made / "python", source])
     return made
 
