@@ -41,7 +41,9 @@ def _device_code(path: str) -> bytes:
 
 def child() -> None:
     """It starts from an empty environment. Only a Bazel target's interpreter needs no `environ`."""
-    subprocess.run([sys.executable, __file__, "saxpy"], env=gpu_runfiles.environ(), check=True)
+    # This package is not installed, so the child has to be told where it is.
+    env = {"PYTHONPATH": os.environ["PYTHONPATH"], **gpu_runfiles.environ()}
+    subprocess.run([sys.executable, __file__, "saxpy"], env=env, check=True)
 
 
 def lease(*sdks: str) -> None:

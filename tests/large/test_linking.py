@@ -25,14 +25,14 @@ def needed(path) -> list[str]:
 
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_a_chain_is_linked_into_a_program_and_into_a_shared_library(workspace, vendor):
+    common = f'sdk = "@{vendor}", {ARCHS}, rdc = True'
     workspace.package(
         f"chain_{vendor}",
         f"""
-        COMMON = dict(sdk = "@{vendor}", {ARCHS}, rdc = True)
-        gpu_cc_library(name = "base", srcs = ["base.cu"], **COMMON)
-        gpu_cc_library(name = "middle", device_srcs = ["middle.cpp"], deps = [":base"], **COMMON)
+        gpu_cc_library(name = "base", srcs = ["base.cu"], {common})
+        gpu_cc_library(name = "middle", device_srcs = ["middle.cpp"], deps = [":base"], {common})
         cc_library(name = "between", deps = [":middle"])
-        gpu_cc_library(name = "top", srcs = ["top.cu"], deps = [":between"], **COMMON)
+        gpu_cc_library(name = "top", srcs = ["top.cu"], deps = [":between"], {common})
         gpu_cc_binary(name = "program", srcs = ["main.cc"], deps = [":top"], sdk = "@{vendor}")
         gpu_cc_library(name = "whole", srcs = ["base.cu"], sdk = "@{vendor}", {ARCHS})
         [cc_shared_library(name = each + "_so", deps = [each]) for each in ("top", "whole")]
@@ -68,10 +68,10 @@ def test_lto_inlines_across_targets(workspace):
         [
             (
                 gpu_cc_library(name = way + "_base", srcs = ["callee.cu"], sdk = "@cuda",
-                               archs = ["sm_80", "sm_90"], **{way: True}),
+                               archs = ["sm_80", "sm_90"], rdc = True, lto = way == "lto"),
                 gpu_cc_binary(name = way, srcs = ["k.cu", "main.cc"], deps = [way + "_base"],
                               sdk = "@cuda", archs = ["sm_90", "sm_80"],
-                              device_linkopts = ["--no-compress"], **{way: True}),
+                              device_linkopts = ["--no-compress"], rdc = True, lto = way == "lto"),
             )
             for way in ("rdc", "lto")
         ]
@@ -183,6 +183,7 @@ def test_headers_work_as_in_cc_library(workspace):
 def test_an_edited_header_recompiles_only_the_files_that_read_it(workspace, vendor):
     """Each header is read for one architecture alone, and those are compiled at once."""
     first = '#if __CUDA_ARCH__ == 800 || __gfx908__\n#include "first.h"\n#endif\n'
+    first += "__global__ void kernel() {}"
     second = '#if __CUDA_ARCH__ == 900 || __gfx90a__\n#include "./second one.h"\n#endif\n'
     build = f"""gpu_cc_library(name = "l", srcs = glob(["*.cu"]), hdrs = glob(["*.h"]),
                    sdk = "@{vendor}", archs = ["sm_80", "sm_90", "gfx908", "gfx90a"])"""
@@ -190,7 +191,7 @@ def test_an_edited_header_recompiles_only_the_files_that_read_it(workspace, vend
     workspace.write({"edited/second one.h": ""})
     workspace.bazel("build", "//edited:l")
     for header, source in ("first.h", "first.cu"), ("second one.h", "second.cu"):
-        workspace.write({f"edited/{header}": "__global__ void added() {}"})
+        workspace.write({f"edited/{header}": "#define EDITED"})
         log = logged(workspace, "build", "//edited:l")
         assert [each["commandArgs"][-3] for each in log if each["mnemonic"] == "GpuCompile"] == [
             f"edited/{source}"

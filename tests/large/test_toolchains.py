@@ -63,6 +63,35 @@ STRICT = """
     all extra pedantic error shadow conversion sign-conversion old-style-cast cast-qual undef
     missing-declarations redundant-decls zero-as-null-pointer-constant double-promotion
 """
+HERMETIC = """
+TRIPLE = "x86_64-conda-linux-gnu"
+SYSROOT = "hermetic/it/%s/sysroot" % TRIPLE
+FLAGS = ["-no-canonical-prefixes", "--target=" + TRIPLE, "--gcc-toolchain=hermetic/it"]
+filegroup(name = "files", srcs = glob(
+    ["it/bin/*", "it/lib/*.so*", "it/lib/clang/*/include/**", "it/lib/gcc/**"] +
+    ["it/%s/sysroot/%s" % (TRIPLE, each) for each in ("lib*/*", "usr/include/**", "usr/lib*/*")]))
+cc_toolchain_config(
+    name = "config", cpu = "k8", compiler = "clang", toolchain_identifier = "hermetic",
+    host_system_name = "local", target_system_name = "local", target_libc = "glibc",
+    abi_version = "clang", abi_libc_version = "2.28", builtin_sysroot = SYSROOT,
+    cxx_builtin_include_directories = ["%workspace%/hermetic/it", "%sysroot%/usr/include"] + [
+        "%workspace%/" + each.rpartition("/")[0]
+        for each in ["hermetic/" + file for file in glob(
+            ["it/lib/gcc/*/*/include/c++/vector", "it/lib/gcc/*/*/include/c++/*/bits"],
+            exclude_directories = 0)]
+    ],
+    compile_flags = FLAGS, link_flags = FLAGS + ["-fuse-ld=lld"],
+    link_libs = ["-l:libstdc++.a", "-lm"],
+    tool_paths = {"gcc": "it/bin/clang", "ld": "it/bin/ld.lld"} | {
+        each: "it/bin/%s-%s" % (TRIPLE, each)
+        for each in "ar cpp dwp gcov nm objcopy objdump strip".split(" ")},
+)
+cc_toolchain(name = "cc", toolchain_config = ":config", all_files = ":files", ar_files = ":files",
+             compiler_files = ":files", dwp_files = ":files", linker_files = ":files",
+             objcopy_files = ":files", strip_files = ":files")
+toolchain(name = "toolchain", toolchain = ":cc",
+          toolchain_type = "@bazel_tools//tools/cpp:toolchain_type")
+"""
 TARGETS = [f"//fit:{vendor}" for vendor in VENDORS]
 
 
@@ -93,14 +122,35 @@ def test_host_code_is_sanitized(workspace):
         assert "heap-buffer-overflow" in said
 
 
+def conda_compilers():
+    packages = ["gxx_linux-64=13", "sysroot_linux-64=2.28", "clangxx=19", "lld=19"]
+    return conda.prefix_with("toolchains", *packages)
+
+
+def compilers_of(program) -> str:
+    return run(["readelf", "-p", ".comment", program]).stdout
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_condas_compilers_with_an_old_sysroot(workspace, compiler):
-    packages = ["gxx_linux-64=13", "sysroot_linux-64=2.28", "clangxx=19", "lld=19"]
-    programs = conda.prefix_with("toolchains", *packages) / "bin"
-    path = programs / {"gcc": "x86_64-conda-linux-gnu-gcc", "clang": "clang"}[compiler]
-    build_and_run(workspace, f"--repo_env=CC={path}")
-    comment = run(["readelf", "-p", ".comment", workspace.built("fit/cuda_unwrapped")]).stdout
-    assert {"gcc": "conda-forge gcc 13", "clang": "clang version 19"}[compiler] in comment
+    prefix = conda_compilers()
+    path = prefix / "bin" / {"gcc": "x86_64-conda-linux-gnu-gcc", "clang": "clang"}[compiler]
+    build_and_run(workspace, f"--repo_env=CC={path}", f"--linkopt=-Wl,-rpath,{prefix}/lib")
+    name = {"gcc": "conda-forge gcc 13", "clang": "clang version 19"}[compiler]
+    assert name in compilers_of(workspace.built("fit/cuda_unwrapped"))
+
+
+def test_a_hermetic_clang_with_a_sysroot(workspace):
+    loads = 'load("@bazel_tools//tools/cpp:unix_cc_toolchain_config.bzl", "cc_toolchain_config")'
+    workspace.package("hermetic", HERMETIC, loads=loads)
+    (workspace.folder / "hermetic/it").symlink_to(conda_compilers())
+    build_and_run(workspace, "--extra_toolchains=//hermetic:toolchain")
+    for vendor in VENDORS:
+        assert "LLD 19" in compilers_of(workspace.built(f"fit/{vendor}_unwrapped"))
+        files = workspace.built("fit/_objs").glob(f"{vendor}_whole/*.d")
+        read = [word for file in files for word in file.read_text().split()]
+        assert [each for each in read if each.endswith("sysroot/usr/include/stdlib.h")]
+        assert [each for each in read if each.startswith("/usr/")] == []
 
 
 def test_no_header_comes_from_a_toolkit_in_the_environment(workspace, tmp_path):
@@ -120,7 +170,7 @@ def test_no_header_comes_from_a_toolkit_in_the_environment(workspace, tmp_path):
 
 
 def test_clangd_reads_each_kind_of_source_against_the_pinned_headers(workspace):
-    clangd = conda.prefix_with("clangd", "clang-tools=21") / "bin/clangd"
+    clangd = conda.prefix_with("clangd", "clang-tools=21", "clang-21") / "bin/clangd"
     workspace.package(
         "edit",
         """

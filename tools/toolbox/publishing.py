@@ -33,6 +33,9 @@ def _add_addresses(source: Path) -> None:
                 f"some wheels of {folder} got no address. Unset GPU_RUNFILES_MIRROR_PYPI, and"
                 " have pip use the index that users can reach."
             )
+    # Its gpu_lock would take those addresses for an edit.
+    build = source / "e2e/smoke/BUILD.bazel"
+    build.write_text(build.read_text().replace("    urls = False,\n", ""))
 
 
 def _pack(source: Path, archive: Path, date: int) -> None:
