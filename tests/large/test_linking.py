@@ -34,21 +34,23 @@ def test_a_chain_is_linked_into_a_program_and_into_a_shared_library(workspace, v
         cc_library(name = "between", deps = [":middle"])
         gpu_cc_library(name = "top", srcs = ["top.cu"], deps = [":between"], {common})
         gpu_cc_binary(name = "program", srcs = ["main.cc"], deps = [":top"], sdk = "@{vendor}")
-        gpu_cc_library(name = "whole", srcs = ["base.cu"], sdk = "@{vendor}", {ARCHS})
+        gpu_cc_library(name = "whole", srcs = ["whole.cu"], sdk = "@{vendor}", {ARCHS})
         [cc_shared_library(name = each + "_so", deps = [each]) for each in ("top", "whole")]
         cc_binary(name = "dynamic", srcs = ["main.cc"], deps = [":top"], dynamic_deps = [":top_so"])
+        gpu_binary(name = "launched", binary = ":dynamic")
         """,
         base_cu="__device__ float base(float x) { return 2 * x; }",
         middle_cpp="__device__ float base(float), callee(float);\n"
         "__device__ float callee(float x) { return base(x); }",
         top_cu=CALLER_CU,
+        whole_cu="__global__ void whole() {}",
         main_cc=MAIN_CC,
     )
     workspace.bazel("build", f"//chain_{vendor}:all")
     folder = workspace.built(f"chain_{vendor}")
     files = ("program_unwrapped", "libtop_so.so", "libwhole_so.so", "dynamic")
     assert [len(device_code(folder / name)) for name in files] == [1, 1, 1, 0]
-    for name in ("program", "dynamic"):
+    for name in ("program", "launched"):
         run([folder / name, "launch"])
 
 

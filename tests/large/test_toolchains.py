@@ -66,6 +66,7 @@ STRICT = """
 HERMETIC = """
 TRIPLE = "x86_64-conda-linux-gnu"
 SYSROOT = "hermetic/it/%s/sysroot" % TRIPLE
+LIBRARY = "it/lib/gcc/*/*/include/c++"
 FLAGS = ["-no-canonical-prefixes", "--target=" + TRIPLE, "--gcc-toolchain=hermetic/it"]
 filegroup(name = "files", srcs = glob(
     ["it/bin/*", "it/lib/*.so*", "it/lib/clang/*/include/**", "it/lib/gcc/**"] +
@@ -74,17 +75,15 @@ cc_toolchain_config(
     name = "config", cpu = "k8", compiler = "clang", toolchain_identifier = "hermetic",
     host_system_name = "local", target_system_name = "local", target_libc = "glibc",
     abi_version = "clang", abi_libc_version = "2.28", builtin_sysroot = SYSROOT,
-    cxx_builtin_include_directories = ["%workspace%/hermetic/it", "%sysroot%/usr/include"] + [
-        "%workspace%/" + each.rpartition("/")[0]
-        for each in ["hermetic/" + file for file in glob(
-            ["it/lib/gcc/*/*/include/c++/vector", "it/lib/gcc/*/*/include/c++/*/bits"],
-            exclude_directories = 0)]
+    cxx_builtin_include_directories = ["%sysroot%/usr/include"] + [
+        "%workspace%/hermetic/" + each
+        for each in ["it"] + glob([LIBRARY, LIBRARY + "/" + TRIPLE], exclude_directories = 0)
     ],
     compile_flags = FLAGS, link_flags = FLAGS + ["-fuse-ld=lld"],
     link_libs = ["-l:libstdc++.a", "-lm"],
     tool_paths = {"gcc": "it/bin/clang", "ld": "it/bin/ld.lld"} | {
         each: "it/bin/%s-%s" % (TRIPLE, each)
-        for each in "ar cpp dwp gcov nm objcopy objdump strip".split(" ")},
+        for each in "ar cpp dwp gcov llvm-cov nm objcopy objdump strip".split(" ")},
 )
 cc_toolchain(name = "cc", toolchain_config = ":config", all_files = ":files", ar_files = ":files",
              compiler_files = ":files", dwp_files = ":files", linker_files = ":files",

@@ -14,6 +14,7 @@ DEVICE_LINK_ATTRIBUTES = {"_linker": attr.label(default = ":linker/collect2", al
 
 _PART = """objects="$objects {objects}" section={section} keeps_objects={keeps_objects}
 set -- "$@" {flags}
+{exports}
 link_device_code() {{
   {command} "$@" -o "$output"{renaming}
 }}
@@ -64,6 +65,7 @@ def link_device_code(ctx, build, prepared, objects, flags):
     renamed = ["--redefine-sym=%s=%s_%s" % (each, each, group) for each in link.shared_symbols]
     ctx.actions.write(part, _PART.format(
         command = _words(["env"] + variables + ["/bin/sh"] + in_compilers_environment(ctx, compiler, "%scratch%") + link.command),
+        exports = "\n".join(["export %s=%s" % (name, shell.quote(value)) for name, value in link.env.items()]),
         find_linker = _clangs_linker(host) if host.is_clang else _GCCS_LINKER,
         flags = " ".join([shell.quote(each) for each in link.flags + flags]),
         keeps_objects = "1" if link.keeps_objects else "",

@@ -137,6 +137,7 @@ def _link(ctx, build, _prepared, _scratch):
     flags = ["-B" + assembler.dirname, "--hip-link", "-fgpu-rdc", "-r", "-nostdlib", "-no-hip-rt", "-fuse-ld=lld", "-Wl,--build-id=none"]
     return struct(
         command = _common(build) + flags + ["-O0" if build.is_debug else "-O3"],
+        env = {},
         flags = [],
         inputs = [assembler],
         keeps_objects = False,

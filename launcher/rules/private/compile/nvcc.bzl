@@ -25,7 +25,7 @@ def _find(files):
         if folder.endswith(("bin", "bin/crt", "libdevice")):
             by_name.setdefault("libdevice" if name.startswith("libdevice") else name, files[path])
     wanted = _PROGRAMS + ("libdevice",)
-    found = {name: by_name[name] for name in wanted + ("nvlink", "nvcc.profile", "link.stub") if name in by_name}
+    found = {name: by_name[name] for name in wanted + ("nvlink", "link.stub") if name in by_name}
     optimizer = [files[path] for path in sorted(files, key = len) if path.rpartition("/")[2].startswith("libnvvm.so")]
     return struct(
         missing = [name for name in wanted if name not in found],
@@ -81,6 +81,9 @@ def _common(build, scratch, kind = None):
         # Otherwise the names of temporary files get into the output.
         "--keep",
         "--keep-dir=" + scratch,
+        # The profile would tie nvcc to one layout, and to the headers of the executor's platform.
+        "--dont-use-profile",
+        "--libdevice-directory=" + build.tools.compiler.by_name["libdevice"].dirname,
     ] + codes.to_list()
 
 def _prepare(ctx, build):
@@ -107,9 +110,6 @@ def _compile(build, prepared, step):
         fail("%s: nvcc can't take a path with %r in it. Rename %s." % (build.label, odd[0], step.source.short_path))
     is_lto = step.product == "lto"
     return _common(build, step.scratch, {"lto": "lto", "ptx": "compute"}.get(step.product)) + [
-        # The profile would tie nvcc to one layout, and to the headers of the executor's platform.
-        "--dont-use-profile",
-        "--libdevice-directory=" + build.tools.compiler.by_name["libdevice"].dirname,
         # These would hash the source's absolute path.
         "-Xcudafe=--orig_src_path_name=" + step.identity,
         "-Xcicc=--orig_src_path_name=" + step.identity,
@@ -124,18 +124,19 @@ def _compile(build, prepared, step):
 
 def _link(ctx, build, prepared, scratch):
     runtime = build.sdk.linkable.get("cudadevrt_static")
-    compiler, flags, inputs = build.tools.compiler, [], []
+    compiler, env, inputs = build.tools.compiler, {}, []
     if ctx.attr.lto:
         if not compiler.optimizer:
             fail("%s: lto = True needs libnvvm.so, which %s lacks. %s" % (build.label, build.tools.label, build.tools.remedy))
 
-        # nvlink looks for it under this very name, which not every SDK has.
+        # nvlink looks for it under this very name, beside the folder in that variable. Not every SDK has it there.
         inputs.append(ctx.actions.declare_file("_objs/%s/nvvm/lib64/libnvvm.so" % ctx.label.name))
         ctx.actions.symlink(output = inputs[0], target_file = compiler.optimizer[0])
-        flags = ["-dlto", "-Xnvlink=--nvvmpath=" + inputs[0].dirname.removesuffix("/lib64")]
+        env = {"NVVMIR_LIBRARY_DIR": inputs[0].dirname}
     return struct(
         command = _common(build, scratch) + ["--device-link", "--cudadevrt=none", prepared.flags[0]],
-        flags = flags,
+        env = env,
+        flags = ["-dlto"] if ctx.attr.lto else [],
         inputs = inputs + [file for path, file in build.sdk.files.items() if path.startswith(("include/", "targets/")) and path.partition("include/")[2].rpartition("/")[0] in ("", "crt") and file.extension == "h"],
         keeps_objects = True,
         libraries = [runtime] if runtime else [],
