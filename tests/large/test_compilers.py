@@ -106,3 +106,30 @@ def test_other_compilers_in_other_layouts(workspace, vendor):
     assert re.match(rf".*{vendor}.linux-x86_64/", workspace.bazel("run", f"//both:{vendor}").stdout)
     wanted = {"cuda": "sm_90", "rocm": "gfx90a"}[vendor]
     assert architectures(workspace.built(f"both/{vendor}_rdc")) == {wanted}
+
+
+def test_a_callback_links_with_cuffts_static_library(workspace):
+    source = {"kind": "conda", "channel": "conda-forge"}
+    source["packages"] = ["cuda-nvcc-impl=12.9", "libcufft-dev", "libcufft-static"]
+    workspace.lock(json.dumps({"sdks": {"cuda": {"sources": [source]}}}))
+    workspace.package(
+        "callback",
+        """
+        gpu_cc_binary(name = "p", srcs = ["p.cu"], sdk = "@cuda", archs = ["sm_80"], rdc = True,
+                      deps = ["@cuda//cc:cufft_static", "@cuda//cc:culibos_static"],
+                      device_linkopts = ["--no-compress"])
+        """,
+        p_cu="""
+            #include <cufftXt.h>
+            __device__ cufftComplex load(void*, size_t, void*, void*) { return {1, 0}; }
+            __device__ cufftCallbackLoadC pointer = load;
+            int main(int count, char**) {
+              int version;
+              if (count > 1) cufftXtSetCallback(0, (void**)&pointer, CUFFT_CB_LD_COMPLEX, 0);
+              return cufftGetVersion(&version) || version != CUFFT_VERSION;
+            }
+        """,
+    )
+    workspace.bazel("run", "//callback:p")
+    pieces = compilers.device_code(workspace.built("callback/p_unwrapped"))
+    assert [each for each in pieces if b"_Z4loadPvmS_S_" in each and b"_fft" in each]

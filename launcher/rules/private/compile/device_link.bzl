@@ -12,7 +12,7 @@ visibility("//...")
 
 DEVICE_LINK_ATTRIBUTES = {"_linker": attr.label(default = ":linker/collect2", allow_single_file = True)}
 
-_PART = """objects="$objects {objects}" section={section} keeps_objects={keeps_objects}
+_PART = """objects="$objects {objects}" section={section} keeps_objects={keeps_objects} runtime={runtime}
 set -- "$@" {flags}
 {exports}
 link_device_code() {{
@@ -71,13 +71,14 @@ def link_device_code(ctx, build, prepared, objects, flags):
         keeps_objects = "1" if link.keeps_objects else "",
         objects = " ".join([each.path for each in objects]),
         renaming = ' && %s "$output"' % _words([host.objcopy] + renamed) if renamed else "",
+        runtime = " ".join([each.path for each in link.runtime]),
         section = link.section,
     ))
     script = ctx.file._linker
     return struct(
-        flags = ["--ld-path=" + script.path if host.is_clang else "-B%s/" % script.dirname, "-L" + part.dirname, "-lgpu_rdc_needs_gcc_or_clang"] + [each.path for each in link.libraries],
+        flags = ["--ld-path=" + script.path if host.is_clang else "-B%s/" % script.dirname, "-L" + part.dirname, "-lgpu_rdc_needs_gcc_or_clang"] + [each.path for each in link.runtime],
         inputs = depset(
-            [part, script, ctx.file._script] + objects + prepared.inputs + link.inputs + link.libraries,
+            [part, script, ctx.file._script] + objects + prepared.inputs + link.inputs + link.runtime,
             transitive = [compiler.link_files, host.files],
         ),
     )

@@ -141,7 +141,7 @@ def _link(ctx, build, _prepared, _scratch):
         flags = [],
         inputs = [assembler],
         keeps_objects = False,
-        libraries = [],
+        runtime = [],
         section = "__CLANG_OFFLOAD_BUNDLE__hip",
         # Before clang 19 all linked device code has these names.
         shared_symbols = ["__hip_fatbin", "__hip_gpubin_handle"],

@@ -139,7 +139,7 @@ def _link(ctx, build, prepared, scratch):
         flags = ["-dlto"] if ctx.attr.lto else [],
         inputs = inputs + [file for path, file in build.sdk.files.items() if path.startswith(("include/", "targets/")) and path.partition("include/")[2].rpartition("/")[0] in ("", "crt") and file.extension == "h"],
         keeps_objects = True,
-        libraries = [runtime] if runtime else [],
+        runtime = [runtime] if runtime else [],
         section = "__nv_relfatbin",
         shared_symbols = [],
     )
