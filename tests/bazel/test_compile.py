@@ -233,7 +233,7 @@ def test_an_extension_builds_from_wheels_or_from_an_sdk(workspace, wheels):
 
 
 def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
-    write_files(decoy, {"system/include/nccl.h": "", "other/include/nccl.h": ""})
+    write_files(decoy, {"system/include/nccl.h": "", "other/include/nccl_net.h": ""})
     workspace.package(
         "errors",
         f"""
@@ -250,14 +250,14 @@ def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
         """,
         wrong_cu="\n\n__global__ void k() { undeclared(); }",
         leak_cu="#include <nccl.h>",
-        leak_cc="#include <nccl.h>",
+        leak_cc="#include <nccl_net.h>",
         far_cu=compilers.CALLER_CU,
     )
     said = workspace.bazel("build", "-k", "//errors:all", fails=True).stderr
     assert "errors/wrong.cu(3): error" in said
     assert "errors/wrong.cu:3:23: error" in said
     assert f"includes {decoy}/system/include/nccl.h, which is the host's" in said
-    assert f"includes {decoy}/other/include/nccl.h, which is the host's" in said
+    assert f"includes {decoy}/other/include/nccl_net.h, which is the host's" in said
     assert said.count("Set rdc = True on this target") == 2
     assert "the C++ toolchain is too new for this nvcc" in said
 
