@@ -40,6 +40,22 @@ def test_no_edit_and_no_further_program_compiles_a_wheel_again(stack):
     assert {entry["mnemonic"] for entry in log} & {"GpuBytecode", "GpuPlan"} == {"GpuPlan"}
 
 
-def test_rules_pythons_own_precompiling_can_be_forced(stack):
-    stack.package("forced", 'gpu_py_test(name = "test", srcs = ["test.py"])', test_py="pass")
-    stack.bazel("test", f"{SETTING}precompile=force_enabled", "//forced:test")
+@pytest.mark.parametrize(
+    ("flag", "collection"),
+    [("enabled", "inherit"), ("force_enabled", "disabled"), ("auto", "include_pyc")],
+)
+def test_rules_pythons_own_bytecode_takes_the_place_of_ours(stack, flag, collection):
+    """Bazel 7 can't make runfiles that have both."""
+    stack.package(
+        "theirs",
+        f"""
+        gpu_py_binary(name = "main", srcs = ["main.py"], deps = ["@pip//iniconfig"],
+                      pyc_collection = "{collection}")
+        gpu_release(name = "dist", binary = ":main")
+        """,
+        main_py="",
+    )
+    stack.bazel("build", f"{SETTING}precompile={flag}", "//theirs:main", "//theirs:dist.tar")
+    manifest = stack.built("theirs/main.runfiles_manifest").read_text()
+    assert re.search(r"/iniconfig/__pycache__/__init__\S+pyc ", manifest)
+    assert "/iniconfig/__pycache__ " not in manifest

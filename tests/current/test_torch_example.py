@@ -22,7 +22,8 @@ def test_it_runs_as_its_files_say(stack):
 def test_the_readme_works_with_what_uv_does_by_default(stack):
     *files, commands, output = manual.steps(manual.README_ON_TORCH)
     texts = {block.file["name"]: block.text for block in files}
-    texts[".bazelrc"] = f"{(stack.folder / '.bazelrc').read_text()}\n{texts['.bazelrc']}"
+    earlier = re.sub(".*require_launcher.*", "", (stack.folder / ".bazelrc").read_text())
+    texts[".bazelrc"] = f"{earlier}\n{texts['.bazelrc']}"
     module = texts["MODULE.bazel"].replace('"../gpu_runfiles"', json.dumps(str(REPOSITORY)))
     texts["MODULE.bazel"] = module + current_stack.PYTHON + current_stack.interpreter_overrides()
     stack.write(texts)

@@ -91,7 +91,10 @@ def launch(ctx, reached, runfiles, python, env, is_python, files = [], interpret
         transitive_files = depset(transitive = [each.scanned for each in named] + [python.files or depset()]),
     )
     launchers_python = [] if is_python else interpreter_packages(ctx, python)
-    bytecode = bytecode_runfiles(ctx, [each for each in reached.nested.to_list() if is_python or each.kind == "interpreter"] + (reached.own.to_list() if is_python else launchers_python))
+    packages = reached.nested.to_list() + (reached.own.to_list() if is_python else launchers_python)
+
+    # Bazel 7 fails where runfiles have both a folder and a file in it.
+    bytecode = bytecode_runfiles(ctx, packages if is_python and not reached.is_precompiled else [each for each in packages if each.kind == "interpreter"])
     return [
         DefaultInfo(executable = stub, files = depset([stub] + files), runfiles = runfiles.merge_all([own_runfiles] + bytecode + [merge.runfiles for merge in reached.merges])),
         LaunchedInfo(has_interpreter = bool(interpreter), python = python if is_python else None),

@@ -5,7 +5,7 @@ load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//launcher/rules/private:files.bzl", "title")
 load("//launcher/rules/private:names.bzl", "is_gpu_library")
 load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_of_rules_python")
-load(":bytecode.bzl", "PACKAGE_ATTRIBUTES")
+load(":bytecode.bzl", "PACKAGE_ATTRIBUTES", "ToolchainPythonInfo")
 load(":merge.bzl", "merge_wheels")
 load(":package.bzl", "interpreter_packages", "packages_among", "relabelled", "sdk_package")
 load(":providers.bzl", "ArchiveInfo", "GpuSdkInfo", "LaunchedInfo", "PackagesInfo")
@@ -30,19 +30,20 @@ def _inherit(deps, data):
         nested = depset(transitive = [each for info, is_nested in infos for each in ([info.own] if is_nested else []) + [info.nested]]),
     )
 
-def _info(ctx, inherited, own, nested, links = [], as_sdk = None, covers_outputs = True):
+def _info(ctx, inherited, own, nested, links = [], as_sdk = None, covers_outputs = True, is_precompiled = False):
     return PackagesInfo(
         as_sdk = as_sdk,
         covers_outputs = covers_outputs,
         declared_links = depset(links, transitive = [info.declared_links for info in inherited.infos]),
         dependencies = inherited.dependencies,
+        is_precompiled = is_precompiled or any([info.is_precompiled for info in inherited.infos]),
         merges = merge_wheels(ctx, own, [merge for info in inherited.infos for merge in info.merges]),
         nested = nested,
         own = own,
         plans = depset(transitive = [info.plans for info in inherited.infos]),
     )
 
-def collect(ctx, deps, data, packages = [], files = [], links = []):
+def collect(ctx, deps, data, packages = [], files = [], links = [], is_precompiled = False):
     """Collects for a target that passes on all of its dependencies' runfiles. It flattens none.
 
     Args:
@@ -52,6 +53,7 @@ def collect(ctx, deps, data, packages = [], files = [], links = []):
       packages: Others that it has, which come first.
       files: Its other runfiles.
       links: Those of its outputs that are declared links.
+      is_precompiled: Whether it adds bytecode for wheels.
 
     Returns:
       Its PackagesInfo.
@@ -59,7 +61,7 @@ def collect(ctx, deps, data, packages = [], files = [], links = []):
     inherited = _inherit(deps, data)
     outputs = [each[DefaultInfo].files for each in data if not (PackagesInfo in each and each[PackagesInfo].covers_outputs)]
     found = packages_among(ctx, depset(files, transitive = outputs).to_list())
-    return _info(ctx, inherited, depset(found, transitive = [depset(packages), inherited.own]), inherited.nested, links)
+    return _info(ctx, inherited, depset(found, transitive = [depset(packages), inherited.own]), inherited.nested, links, is_precompiled = is_precompiled)
 
 def with_packages(info, first, last, sdks, plan):
     """Returns a PackagesInfo with a plan, and more packages of its own. The first are those of the targets `sdks`."""
@@ -110,6 +112,11 @@ def _interpreters_gpu_files(target):
     files = (target[PyRuntimeInfo].files or depset()).to_list() if PyRuntimeInfo in target else []
     return files if [file for file in files if ".so" in file.basename and is_gpu_library(file.basename)] else []
 
+def _precompiles_wheels(ctx, bytecode):
+    collection = getattr(ctx.rule.attr, "pyc_collection", None)
+    is_asked = collection == "include_pyc" or collection == "inherit" and ctx.attr._python[ToolchainPythonInfo].is_precompiling
+    return is_asked or any(["-packages/" in file.path for file in bytecode])
+
 def _packages(target, ctx):
     if PackagesInfo in target:
         return []
@@ -118,7 +125,7 @@ def _packages(target, ctx):
     if is_of_rules_python(ctx.rule):
         interpreter = interpreter_packages(ctx, target[PyRuntimeInfo]) if PyRuntimeInfo in target else []
         bytecode = getattr(target[PyInfo], "direct_pyc_files", depset()).to_list()
-        return [collect(ctx, deps, data, interpreter, files = bytecode + _interpreters_gpu_files(target), links = links)]
+        return [collect(ctx, deps, data, interpreter, files = bytecode + _interpreters_gpu_files(target), links = links, is_precompiled = _precompiles_wheels(ctx, bytecode))]
     inherited = _inherit(deps, data)
     if GpuSdkInfo not in target:
         return [_search(target, ctx, inherited, links)]

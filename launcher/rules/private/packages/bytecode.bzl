@@ -3,6 +3,8 @@
 Runfiles are read-only or thrown away, so Python would compile them at every start.
 """
 
+load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+load("@gpu_runfiles_rules_python//:api.bzl", "PRECOMPILE_FLAG")
 load("//launcher/rules/private:files.bzl", "runfile_name")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "TOOL", "run_tool")
 
@@ -15,7 +17,11 @@ _NOT_STANDARD_LIBRARY = ("/dist-packages/", "/idlelib/", "/site-packages/", "/te
 
 ToolchainPythonInfo = provider(
     doc = "The Python of a configuration.",
-    fields = {"bytecode": "That of its standard library, as a package has it.", "runtime": "Its PyRuntimeInfo, or None."},
+    fields = {
+        "bytecode": "That of its standard library, as a package has it.",
+        "is_precompiling": "Whether rules_python's flag has it write bytecode itself.",
+        "runtime": "Its PyRuntimeInfo, or None.",
+    },
 )
 
 # What a rule or an aspect needs in order to make packages.
@@ -107,6 +113,11 @@ def _toolchain_python(ctx):
     python = toolchain.py3_runtime if toolchain else None
     files = python.files.to_list() if python and python.files else []
     standard = [file for file in files if not [each for each in _NOT_STANDARD_LIBRARY if each in "/" + file.path.rpartition("/lib/python")[2]]]
-    return [ToolchainPythonInfo(bytecode = bytecode_of(ctx, python, "", standard), runtime = python)]
+    is_precompiling = bool(PRECOMPILE_FLAG) and ctx.attr._precompile[BuildSettingInfo].value.endswith("enabled")
+    return [ToolchainPythonInfo(bytecode = bytecode_of(ctx, python, "", standard), is_precompiling = is_precompiling, runtime = python)]
 
-toolchain_python = rule(implementation = _toolchain_python, attrs = TOOL, toolchains = [config_common.toolchain_type(_TOOLCHAIN, mandatory = False)])
+toolchain_python = rule(
+    implementation = _toolchain_python,
+    attrs = TOOL | {"_precompile": attr.label(default = PRECOMPILE_FLAG)},
+    toolchains = [config_common.toolchain_type(_TOOLCHAIN, mandatory = False)],
+)

@@ -39,6 +39,7 @@ PackagesInfo = provider(
         "covers_outputs": "Whether the packages cover its default outputs too.",
         "declared_links": "depset of the files that were declared as symbolic links. It is empty from Bazel 8 on.",
         "dependencies": "The Label and the PackagesInfo of each target that it has packages from.",
+        "is_precompiled": "Whether rules_python puts bytecode of its own beside the wheels' files.",
         "merges": "What merge.bzl made of the wheels in `own`.",
         "nested": "depset of the PackageInfo that come from launched programs in `data`.",
         "own": "depset of all other PackageInfo, in the order of the dependencies.",

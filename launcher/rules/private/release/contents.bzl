@@ -17,7 +17,8 @@ def _runfiles(ctx, program):
     runfiles = program.default_runfiles
     mapping = program.files_to_run.repo_mapping_manifest
     return (
-        [(runfile_name(file), file) for file in runfiles.files.to_list()] +
+        # Where rules_python has no place for an interpreter's bytecode, it links that name to /dev/null.
+        [(runfile_name(file), file) for file in runfiles.files.to_list() if file.basename != "__pycache__"] +
         [(_from_main(ctx, link.path), link.target_file) for link in runfiles.symlinks.to_list()] +
         [(link.path, link.target_file) for link in runfiles.root_symlinks.to_list()] +
         ([("_repo_mapping", mapping)] if mapping else [])
@@ -91,7 +92,7 @@ def contents(ctx):
     # A virtual environment's links have a wheel's names, and are the program's own.
     owners = _owners([each for each in runfiles if each[1] not in links and LINKED_NAMES not in each[0]], packages)
     further_names = _further_names(runfiles, owners, packages)
-    compiled = _compile(ctx, binary[LaunchedInfo].python, runfiles, owners)
+    compiled = _compile(ctx, binary[LaunchedInfo].python, [each for each in runfiles if each[1] not in links], owners)
 
     # Several targets may each have some files of one wheel.
     gpu_roots = {each.root: None for each in packages if each.is_gpu}
