@@ -131,5 +131,7 @@ def test_a_callback_links_with_cuffts_static_library(workspace):
         """,
     )
     workspace.bazel("run", "//callback:p")
-    pieces = compilers.device_code(workspace.built("callback/p_unwrapped"))
-    assert [each for each in pieces if b"_Z4loadPvmS_S_" in each and b"_fft" in each]
+    program = workspace.built("callback/p_unwrapped")
+    (linked,) = compilers.device_code(program)
+    assert b"_Z4loadPvmS_S_" in linked
+    assert re.search(rb"__cudaRegisterLinkedBinary\w+separate_callback", program.read_bytes())

@@ -1,7 +1,7 @@
 """AMD's own JAX plugin on a pinned ROCm, as far as it goes with no GPU.
 
 No registry has two libraries that it links and does not call before it looks for devices. Empty
-ones stand in for those.
+ones stand in for those, and for four functions that Debian's RCCL is too old to have.
 """
 
 import json
@@ -18,6 +18,7 @@ pytestmark = pytest.mark.skipif(not debian.is_this_system(), reason="takes packa
 
 WHEELS = [f"{name}==0.5.0" for name in ("jax", "jaxlib", "jax-rocm60-pjrt", "jax-rocm60-plugin")]
 STAND_INS = ["librocprofiler-register.so.0", "librocm_smi64.so.7"]
+NEWER_RCCL = ["Deregister", "InitRankConfig", "Register", "Split"]
 BUILD = """
 gpu_sdk(name = "stand_ins", srcs = glob(["sdk/**"]))
 [
@@ -50,8 +51,9 @@ def programs(workspace):
     use = 'gpu.sdks(lock = "//:gpu.lock.json")\nuse_repo(gpu, "math", "rocm")\n'
     wheel_repositories.declare(workspace, wheels, use)
     workspace.package("p", BUILD.format(deps=wheel_repositories.deps(wheels)), main_py=PROGRAM)
+    code = "".join(f"int ncclComm{each}(void) {{ return 1; }}" for each in NEWER_RCCL)
     for name in STAND_INS:
-        build_library(workspace.folder / "p/sdk/lib" / name, "stand-in")
+        build_library(workspace.folder / "p/sdk/lib" / name, "stand-in", code=code)
     workspace.bazel("build", "//p:whole", "//p:runtime")
 
 
@@ -59,7 +61,9 @@ def test_the_plugin_loads_and_asks_hip_for_devices(workspace, on_sids_glibc):
     result = run([*on_sids_glibc, workspace.built("p/whole")], env={"JAX_PLATFORMS": "rocm"})
     seen = json.loads(result.stdout.splitlines()[-1])
     mapped = {Path(path).name.partition(".")[0] for path in seen["vendored"]}
-    assert mapped >= {"libamdhip64", "libMIOpen", "librccl", "libhipfft", "librocsolver"}
+    assert mapped >= {"libamdhip64", "libMIOpen", "librccl", "libhipfft", "librocsolver"}, (
+        result.stderr
+    )
     assert seen["leaks"] == []
     assert "No visible GPU devices" in seen["outcome"], result.stderr
 
