@@ -41,7 +41,7 @@ if __name__ == "__main__":
     assert all(each == ["pinned", sys.executable, "target's"] for each in seen.values()), seen
     assert ask("-c", SHOW, env={"OWN": "parent's"})[2] == "parent's"
     assert ask("-I", "-S", "-c", BARE, env={})[0] == ask("-I", "-c", BARE, env={})[0] == "pinned"
-    if sys.prefix != sys.base_prefix and ".venv" in sys.prefix:
+    if sys.prefix != sys.base_prefix and ".runfiles/" in sys.prefix:
         assert ask("-I", "-c", NESTED, env={}) == seen["itself"]
     print("all pinned")
 """
