@@ -10,9 +10,8 @@ from toolbox import cache
 # What Bazel gives the two actions, with all the wheels in one scan.
 LISTING = """
 import json, sys
-from gpu_runfiles._commands import unpacked
-wheels = dict(unpacked._wheels(0, sys.argv[1], unpacked.Walker()))
-loader = unpacked.__file__.replace("_commands/unpacked.py", "libgpu_runfiles.so")
+from gpu_runfiles._commands import folders, site_packages, walk
+wheels, loader = site_packages.read(0, sys.argv[1], walk.Walker()).files, folders.LOADER
 wheels = {name: path for name, path in wheels.items() if not name.endswith((".h", ".hpp", ".cuh"))}
 for name, files in ("own", wheels), ("loader", {"loader": loader}):
     open(f"{name}.listing", "w").writelines(f"{one}\\t{path}\\n" for one, path in files.items())
