@@ -85,7 +85,7 @@ MACROS = {
     "gpu_kernel": "name, src, sdk=None, format='fatbin', **kwargs",
     "gpu_py_extension": "name, sdk=None, wheels=[], python_headers=None, **kwargs",
     "gpu_lock": "name, src='gpu.yaml', urls=True, **kwargs",
-    "gpu_release": "name, binary, **kwargs",
+    "gpu_release": "name, binary, compression='none', exclude=[], **kwargs",
 }
 
 
