@@ -18,21 +18,28 @@ static const char *thread_stage;
 static pthread_t threads[THREADS];
 static pthread_barrier_t all, pair;
 
-static void load(const char *stage, const char *name) {
+// A line is printed unless its hash is `*last`. Threads repeat for as long as the forks take.
+static void load(const char *stage, const char *name, unsigned long *last) {
   void *handle = dlopen(name, RTLD_NOW);
   const char *(*which_copy)(void) = handle ? dlsym(handle, "which_copy") : NULL;
   // One write and no stream, so that lines are neither mixed nor inherited.
   char line[1024];
   int length = snprintf(line, sizeof line, "%s\t%s\t%s\n", stage, name,
                         handle ? which_copy() : dlerror());
-  if (write(1, line, length) != length) _exit(1);
+  unsigned long hash = 1;
+  for (int i = 0; i < length; i++) hash = hash * 131 + line[i];
+  if (hash != *last && write(1, line, length) != length) _exit(1);
+  *last = hash;
   if (handle) dlclose(handle);
 }
 
 static void *load_in_turn(void *first) {
+  unsigned long last[name_count];
+  for (int i = 0; i < name_count; i++) last[i] = 0;
   pthread_barrier_wait(&all);
-  for (int i = 0; i < ROUNDS * name_count || __atomic_load_n(&forking, __ATOMIC_SEQ_CST); i++) {
-    load(thread_stage, names[((long)first + i) % name_count]);
+  for (long i = 0; i < ROUNDS * name_count || __atomic_load_n(&forking, __ATOMIC_SEQ_CST); i++) {
+    int index = ((long)first + i) % name_count;
+    load(thread_stage, names[index], last + index);
   }
   return NULL;
 }
@@ -55,8 +62,8 @@ static void join_threads(void) {
 static void load_in_child(const char *stage) {
   if (!fork()) {
     alarm(SECONDS_UNTIL_HUNG);
-    load(stage, late);
-    for (int i = 0; i < name_count; i++) load(stage, names[i]);
+    load(stage, late, &(unsigned long){0});
+    for (int i = 0; i < name_count; i++) load(stage, names[i], &(unsigned long){0});
     _exit(0);
   }
   int status;
