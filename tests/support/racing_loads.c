@@ -17,6 +17,8 @@ static int name_count, forking;
 static const char *thread_stage;
 static pthread_t threads[THREADS];
 static pthread_barrier_t all, pair;
+// dlerror takes gettext's lock. On glibc 2.17 a child that is forked meanwhile waits for it forever.
+static pthread_mutex_t translating = PTHREAD_MUTEX_INITIALIZER;
 
 // A line is printed unless its hash is `*last`. Threads repeat for as long as the forks take.
 static void load(const char *stage, const char *name, unsigned long *last) {
@@ -24,8 +26,10 @@ static void load(const char *stage, const char *name, unsigned long *last) {
   const char *(*which_copy)(void) = handle ? dlsym(handle, "which_copy") : NULL;
   // One write and no stream, so that lines are neither mixed nor inherited.
   char line[1024];
+  pthread_mutex_lock(&translating);
   int length = snprintf(line, sizeof line, "%s\t%s\t%s\n", stage, name,
                         handle ? which_copy() : dlerror());
+  pthread_mutex_unlock(&translating);
   unsigned long hash = 1;
   for (int i = 0; i < length; i++) hash = hash * 131 + line[i];
   if (hash != *last && write(1, line, length) != length) _exit(1);
@@ -60,7 +64,10 @@ static void join_threads(void) {
 }
 
 static void load_in_child(const char *stage) {
-  if (!fork()) {
+  pthread_mutex_lock(&translating);
+  pid_t child = fork();
+  pthread_mutex_unlock(&translating);
+  if (!child) {
     alarm(SECONDS_UNTIL_HUNG);
     load(stage, late, &(unsigned long){0});
     for (int i = 0; i < name_count; i++) load(stage, names[i], &(unsigned long){0});
