@@ -25,7 +25,7 @@ def _find(files):
         if folder.endswith(("bin", "bin/crt", "libdevice")):
             by_name.setdefault("libdevice" if name.startswith("libdevice") else name, files[path])
     wanted = _PROGRAMS + ("libdevice",)
-    found = {name: by_name[name] for name in wanted + ("nvlink", "link.stub") if name in by_name}
+    found = {name: by_name[name] for name in wanted + ("nvlink", "nvcc.profile", "link.stub") if name in by_name}
     optimizer = [files[path] for path in sorted(files, key = len) if path.rpartition("/")[2].startswith("libnvvm.so")]
     return struct(
         missing = [name for name in wanted if name not in found],
