@@ -90,9 +90,10 @@ def contents(ctx):
     packages = depset(transitive = [info.own, info.nested]).to_list()
 
     # A virtual environment's links have a wheel's names, and are the program's own.
-    owners = _owners([each for each in runfiles if each[1] not in links and LINKED_NAMES not in each[0]], packages)
+    real_files = [each for each in runfiles if each[1] not in links]
+    owners = _owners([each for each in real_files if LINKED_NAMES not in each[0]], packages)
     further_names = _further_names(runfiles, owners, packages)
-    compiled = _compile(ctx, binary[LaunchedInfo].python, [each for each in runfiles if each[1] not in links], owners)
+    compiled = _compile(ctx, binary[LaunchedInfo].python, real_files, owners)
 
     # Several targets may each have some files of one wheel.
     gpu_roots = {each.root: None for each in packages if each.is_gpu}
