@@ -40,6 +40,11 @@ def test_no_edit_and_no_further_program_compiles_a_wheel_again(stack):
     assert {entry["mnemonic"] for entry in log} & {"GpuBytecode", "GpuPlan"} == {"GpuPlan"}
 
 
+def test_rules_pythons_own_precompiling_can_be_forced(stack):
+    stack.package("forced", 'gpu_py_test(name = "test", srcs = ["test.py"])', test_py="pass")
+    stack.bazel("test", f"{SETTING}precompile=force_enabled", "//forced:test")
+
+
 @pytest.mark.parametrize(
     ("flag", "collection"),
     [("enabled", "inherit"), ("force_enabled", "disabled"), ("auto", "include_pyc")],
