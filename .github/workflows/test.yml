@@ -44,8 +44,9 @@ jobs:
           sudo apt-get update && sudo apt-get install -y bubblewrap
       - name: Look up the newest rules_python
         if: matrix.rules_python == 'newest'
+        env:
+          GH_TOKEN: ${{ github.token }}
         run: |
-          version=$(curl -fsS https://bcr.bazel.build/modules/rules_python/metadata.json |
-            jq -r '.versions | map(select(contains("-") | not)) | last')
+          version=$(gh release view --repo bazel-contrib/rules_python --json tagName --jq .tagName)
           echo "TEST_RULES_PYTHON=$version" >>"$GITHUB_ENV"
       - run: tools/test --current
