@@ -85,8 +85,8 @@ def pytest_collection_modifyitems(items) -> None:
     """Puts each test in one suite, before -m chooses among them."""
     for item in items:
         folder = item.path.parent.name
-        if folder == "current":
-            item.add_marker("current")
+        if folder in ("current", "stacks"):
+            item.add_marker(folder)
         elif folder == "large" or item.get_closest_marker("large"):
             item.add_marker("large")
         elif folder in ("bazel", "starlark") or "workspace" in item.fixturenames:

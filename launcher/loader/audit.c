@@ -52,7 +52,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
   }
   static_tls_start(&process);
   // By its real path, since a tool is often started through a link in another folder.
-  program_is_for_machine = belongs_to_machine(&table, system_link_target("/proc/self/exe", &program));
+  program_is_for_machine = belongs_to_machine(&table, system_link_target(OWN_FILE, &program));
   const char *trace = process_variable(&process, "GPU_RUNFILES_TRACE=");
   tracing = trace && *trace && !text_equal(trace, "0");
 }

@@ -29,9 +29,11 @@ char *process_variable(const Process *process, const char *name_and_equals) {
 }
 
 const char *process_executable(const Process *process, Path *out) {
-  const char *real = system_link_target("/proc/self/exe", out);
+  const char *real = system_link_target(OWN_FILE, out);
   // The path that was given keeps the process's name, where it is a link.
-  return !*real || system_is_same_file(real, process->path) ? process->path : real;
+  if (!*real || system_is_same_file(real, process->path)) return process->path;
+  // A memfd has no path, and neither has a file that was deleted.
+  return system_exists(real) ? real : OWN_FILE;
 }
 
 static bool has_same_name(const char *variable, const char *other) {

@@ -4,6 +4,8 @@
 
 #include "table.h"
 
+#define OWN_FILE "/proc/self/exe"
+
 typedef struct {
   char **arguments, **environment;
   // What execve was given, which may be a script. The program's own link_map has no name.
@@ -23,7 +25,8 @@ char *process_variable(const Process *process, const char *name_and_equals);
 void process_restart(const Process *process, const Row *before, const char *const *added,
                      size_t added_count);
 
-// Returns the path of the file that is running. For a script that is its interpreter.
+// Returns the path of the file that is running. For a script that is its interpreter. For a file
+// with no path it is OWN_FILE.
 const char *process_executable(const Process *process, Path *out);
 
 #endif

@@ -1,9 +1,9 @@
 #include "system.h"
 
 #if defined(__x86_64__)
-enum { READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, MMAP = 9, PREAD = 17, EXECVE = 59, UNAME = 63,
-       GETCWD = 79, EXIT_GROUP = 231, OPENAT = 257, FSTATAT = 262, READLINKAT = 267,
-       FACCESSAT = 269 };
+enum { READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, MMAP = 9, SIGACTION = 13, PREAD = 17, EXECVE = 59,
+       UNAME = 63, GETCWD = 79, EXIT_GROUP = 231, OPENAT = 257, FSTATAT = 262, READLINKAT = 267,
+       FACCESSAT = 269, MEMFD_CREATE = 319 };
 
 static long call(long number, long a, long b, long c, long d, long e) {
   register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = 0;
@@ -15,8 +15,8 @@ static long call(long number, long a, long b, long c, long d, long e) {
 }
 #elif defined(__aarch64__)
 enum { GETCWD = 17, FACCESSAT = 48, OPENAT = 56, CLOSE = 57, LSEEK = 62, READ = 63, WRITE = 64,
-       PREAD = 67, READLINKAT = 78, FSTATAT = 79, EXIT_GROUP = 94, UNAME = 160, EXECVE = 221,
-       MMAP = 222 };
+       PREAD = 67, READLINKAT = 78, FSTATAT = 79, EXIT_GROUP = 94, SIGACTION = 134, UNAME = 160,
+       EXECVE = 221, MMAP = 222, MEMFD_CREATE = 279 };
 
 static long call(long number, long a, long b, long c, long d, long e) {
   register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
@@ -37,9 +37,12 @@ enum {
   INTERRUPTED = -4,
   // Opening a named pipe would otherwise wait for a writer.
   READ_ONLY_CLOSE_ON_EXEC_NO_WAIT = 02004000,
+  READ_ONLY = 0,
   FROM_START = 0,
   FROM_END = 2,
+  READABLE = 1,
   READ_AND_WRITE = 3,
+  PRIVATE_MAPPING = 2,
   PRIVATE_ANONYMOUS_POPULATED = 0x8022,
   // Hundreds of times a large table. A wrong file must not take all of the machine's memory.
   LONGEST_FILE = 64 << 20,
@@ -68,6 +71,36 @@ char *system_read_file(const char *path, size_t *size) {
   call(CLOSE, file, 0, 0, 0, 0);
   *size = (size_t)length;
   return text;
+}
+
+const char *system_map_file(const char *path, size_t *size) {
+  long file = call(OPENAT, AT_FDCWD, (long)path, READ_ONLY_CLOSE_ON_EXEC_NO_WAIT, 0, 0);
+  if (file < 0) return NULL;
+  long length = call(LSEEK, file, 0, FROM_END, 0, 0);
+  long address = length <= 0 ? -1 : call(MMAP, 0, length, READABLE, PRIVATE_MAPPING, file);
+  call(CLOSE, file, 0, 0, 0, 0);
+  *size = (size_t)length;
+  return address < 0 ? NULL : (const char *)address;
+}
+
+long system_open_for_next_program(const char *path) {
+  return call(OPENAT, AT_FDCWD, (long)path, READ_ONLY, 0, 0);
+}
+
+long system_file_for_next_program(char **texts) {
+  long file = call(MEMFD_CREATE, (long)"gpu_runfiles", 0, 0, 0, 0);
+  for (; file >= 0 && *texts; texts++) {
+    long size = (long)text_length(*texts) + 1;
+    if (call(WRITE, file, (long)*texts, size, 0, 0) != size) return -1;
+  }
+  return file;
+}
+
+bool system_ignores_signal(int number) {
+  enum { IGNORED = 1, MASK_BYTES = 8 };
+  // On both processors the action starts with the handler.
+  static uintptr_t action[4];
+  return !call(SIGACTION, number, 0, (long)action, MASK_BYTES, 0) && action[0] == IGNORED;
 }
 
 long system_read_ends(const char *path, char *out, size_t half, size_t *count) {

@@ -1,4 +1,4 @@
-// The few system calls that the loader makes. It has no libc, so that it fits every glibc.
+// The few system calls that the loader and the stub make. With no libc, they fit every glibc.
 #ifndef GPU_RUNFILES_SYSTEM_H
 #define GPU_RUNFILES_SYSTEM_H
 
@@ -10,6 +10,16 @@ void *system_allocate(size_t size);
 // Returns the whole file in such memory, followed by a NUL. Returns NULL if it can't be read, or is
 // far too long for a table.
 char *system_read_file(const char *path, size_t *size);
+
+// Returns the content of a file of any length, with no NUL after it, or NULL.
+const char *system_map_file(const char *path, size_t *size);
+
+// These two return a descriptor that stays open through exec, or a negative number. The second
+// makes a file in memory, which has each of a NULL-terminated list of texts with its NUL.
+long system_open_for_next_program(const char *path);
+long system_file_for_next_program(char **texts);
+
+bool system_ignores_signal(int number);
 
 // Returns how many bytes it has read.
 size_t system_read_at(const char *path, size_t offset, void *out, size_t most);

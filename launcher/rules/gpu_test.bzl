@@ -1,6 +1,7 @@
 """`gpu_test`."""
 
-load("//launcher/rules/private:macros.bzl", "only_on_linux", "refuse", "with_gpus")
+load("//launcher/rules/private:macros.bzl", "only_on_linux", "refuse")
+load("//launcher/rules/private/launch:devices.bzl", "with_gpus")
 load("//launcher/rules/private/launch:wrapper.bzl", _gpu_test = "gpu_test")
 
 visibility("//...")
@@ -16,5 +17,5 @@ def gpu_test(name, test, sdks = [], allow_host = [], gpus = 0, **kwargs):
       gpus: As for `gpu_py_test`.
       **kwargs: `data`, `env`, `env_inherit` and the attributes that all tests have.
     """
-    refuse("gpu_test", name, kwargs, ["binary", "deps", "pytest", "python_version", "srcs"])
-    _gpu_test(name = name, binary = test, sdks = sdks, allow_host = allow_host, **with_gpus(name, gpus, only_on_linux(kwargs)))
+    refuse("gpu_test", name, kwargs, ["binary", "deps", "py_rule", "pytest", "python_version", "srcs"])
+    _gpu_test(name = name, binary = test, sdks = sdks, allow_host = allow_host, gpus = gpus, **with_gpus(name, gpus, only_on_linux(kwargs)))

@@ -244,9 +244,21 @@ def test_the_shells_mask_and_pool_reach_a_test(workspace):
     shell = {"GPU_RUNFILES_DEVICES": "5,6,7", "CUDA_VISIBLE_DEVICES": "4,6"}
     output = workspace.bazel("test", "//t:cuda_1", "--test_output=all", env=shell).stdout
     assert "\nCUDA_VISIBLE_DEVICES=6\n" in output
-    flags = ["--test_output=all", "--test_env=CUDA_VISIBLE_DEVICES=7"]
+    flags = ["--test_output=all", "--repo_env=GPU_RUNFILES_DEVICES="]
+    flags.append("--test_env=GPU_RUNFILES_DEVICES=7")
     output = workspace.bazel("test", "//t:cuda_1", *flags, env=shell).stdout
     assert "\nCUDA_VISIBLE_DEVICES=7\n" in output
+
+
+def test_only_tests_with_gpus_depend_on_the_machine(workspace):
+    def described(count: int) -> dict[str, dict]:
+        flags = ["--output=streamed_jsonproto", f"--repo_env=GPU_RUNFILES_LOCAL_GPUS={count}"]
+        lines = workspace.bazel("query", *flags, "kind(rule, //t:all)").stdout.splitlines()
+        return {each["rule"]["name"]: each for each in map(json.loads, lines)}
+
+    two, one = described(2), described(1)
+    assert "$rule_implementation_hash" in str(two["//t:python_gpu_plan"])
+    assert {name for name in two if two[name] != one[name]} == {"//t:cuda_2", "//t:rocm_2"}
 
 
 def test_without_gpus_they_fail_or_are_skipped(workspace):

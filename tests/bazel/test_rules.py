@@ -132,13 +132,20 @@ def test_locale_and_path_are_the_programs_own(workspace, given):
     assert lines == {f"{name}={value}" for name, value in given.items()}
 
 
+@pytest.mark.parametrize("number", [signal.SIGPIPE, signal.SIGCHLD])
 @pytest.mark.parametrize("disposition", [signal.SIG_DFL, signal.SIG_IGN])
-def test_signal_dispositions_are_the_programs_own(workspace, disposition):
+def test_signal_dispositions_are_the_programs_own(workspace, number, disposition):
     def status(*launcher):
         command = [*launcher, "/bin/grep", "^Sig[IB]", "/proc/self/status"]
-        return run(command, preexec_fn=lambda: signal.signal(signal.SIGPIPE, disposition)).stdout
+        return run(command, preexec_fn=lambda: signal.signal(number, disposition)).stdout
 
     assert status(workspace.built("p/tool")) == "one\n" + status()
+
+
+def test_variables_that_a_shell_would_drop_are_kept(workspace):
+    given = {"job.id": "7", "BASH_FUNC_module%%": "() { :; }"}
+    lines = run([workspace.built("p/tool"), "/usr/bin/env"], env=given).stdout.splitlines()
+    assert {f"{name}={value}" for name, value in given.items()} <= set(lines)
 
 
 def test_the_program_replaces_the_launcher_and_leaves_nothing(workspace, tmp_path):
@@ -267,8 +274,8 @@ def test_the_main_file_starts_as_in_a_py_binary(workspace):
     python_targets.check_main_starts_as_in_a_py_binary(workspace)
 
 
-def test_no_helper_runs_the_program(workspace):
-    python_targets.check_no_helper_runs_the_program(workspace)
+def test_the_entry_alone_launches(workspace):
+    python_targets.check_the_entry_alone_launches(workspace)
 
 
 def test_require_launcher_names_the_rule_to_use(workspace):

@@ -24,7 +24,7 @@ load("@rules_python//python:py_executable_info.bzl", "PyExecutableInfo")
 
 def _repack(ctx):
     info, script = ctx.attr.binary[PyExecutableInfo], ctx.actions.declare_file(ctx.label.name)
-    words = [info.venv_python_exe.short_path, info.stage2_bootstrap.short_path]
+    words = [info.venv_python_exe.short_path, info.stage2_bootstrap.short_path, "$@"]
     ctx.actions.write(script, "#!/bin/sh\\nRUNFILES_DIR=$PWD/.. " + " ".join(words), True)
     parts = [info.runfiles_without_exe, info.app_runfiles, info.venv_interpreter_runfiles]
     runfiles = ctx.runfiles([info.stage2_bootstrap]).merge_all(parts)
@@ -49,16 +49,14 @@ def targets(stack):
 
 def test_queries_and_aspects_take_them_for_python_targets(stack):
     python_targets.check_queries_and_aspects(stack)
-    binaries = python_targets.query(stack, "kind(py_binary, //kinds:*)")
-    assert binaries == ["//kinds:binary", "//kinds:plain"]
 
 
 def test_the_main_file_starts_as_in_a_py_binary(stack):
     python_targets.check_main_starts_as_in_a_py_binary(stack)
 
 
-def test_no_helper_runs_the_program(stack):
-    python_targets.check_no_helper_runs_the_program(stack)
+def test_the_entry_alone_launches(stack):
+    python_targets.check_the_entry_alone_launches(stack)
 
 
 def test_providers_and_output_groups_are_a_py_binarys(stack):
@@ -71,12 +69,10 @@ def test_providers_and_output_groups_are_a_py_binarys(stack):
         assert seen[name][1:] == seen["plain"][1:]
 
 
-def test_what_is_made_of_the_providers_stops(stack):
-    build = '[repack(name = n, binary = "//kinds:" + n) for n in ("plain", "binary")]'
+def test_what_is_made_of_the_providers_runs_launched(stack):
+    build = 'repack(name = "repacked", binary = "//kinds:binary")'
     stack.package("repacked", build, loads='load(":rule.bzl", "repack")\n', rule_bzl=REPACK)
-    stack.bazel("run", "//repacked:plain")
-    said = stack.bazel("run", "//repacked:binary", fails=True).stderr
-    assert "//kinds:binary was started with no launcher" in said
+    assert stack.bazel("run", "//repacked", "--", "load").stdout.splitlines()[-1] == "pinned"
 
 
 def test_rules_mypy_finds_the_same_errors(stack):

@@ -62,6 +62,9 @@ class Machine:
         loader = REPOSITORY / "launcher/loader"
         flags = [f"@{loader}/flags.txt", "-o", package / "libgpu_runfiles.so"]
         self.output([*compiler, *flags, *sorted(loader.glob("*.c"))])
+        stub = REPOSITORY / "launcher/stub"
+        sources = [*stub.glob("*.c"), *(loader / f"{c}.c" for c in ("process", "system", "text"))]
+        self.output([*compiler, f"@{stub}/flags.txt", "-o", package / "stub", *sources])
 
     @functools.cached_property
     def diagnosis(self) -> dict:

@@ -25,7 +25,7 @@ def _reached(expect, target, _actions):
 def _plans_from_scans_alone(expect, _target, actions):
     (plan,) = [action for action in actions if action.mnemonic == "GpuPlan"]
     names = [file.basename.partition(".")[0] + "." + file.extension for file in plan.inputs.to_list() if file.owner.package == "tests/starlark"]
-    expect.equal(sorted(names), ["first_a.gpu_scan", "fourth_d.gpu_scan", "many_ways.", "many_ways.json", "second_b.gpu_scan", "third_c.gpu_scan", "wheel.gpu_scan"])
+    expect.equal(sorted(names), ["first_a.gpu_scan", "fourth_d.gpu_scan", "many_ways.json", "second_b.gpu_scan", "third_c.gpu_scan", "wheel.gpu_scan"])
     expect.true("GpuScan" not in [action.mnemonic for action in actions])
 
 root_test = analysis_test(_root)
@@ -75,8 +75,8 @@ def sdk_tests(name):
         deps = [":bottom"],
         **_MANUAL
     )
-    reached_test(name = name + "_reached", target_under_test = ":many_ways")
-    scans_test(name = name + "_scans", target_under_test = ":many_ways")
+    reached_test(name = name + "_reached", target_under_test = ":many_ways_gpu_plan")
+    scans_test(name = name + "_scans", target_under_test = ":many_ways_gpu_plan")
 
     gpu_sdk(name = "empty", **_MANUAL)
     gpu_sdk(name = "scattered", srcs = ["a/include/cuda.h", "@bazel_skylib//:LICENSE"], **_MANUAL)

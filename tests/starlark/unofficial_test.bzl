@@ -1,7 +1,8 @@
-"""Fails when Bazel or rules_python changes what unofficial.bzl relies on."""
+"""Fails when Bazel or rules_python changes what unofficial.bzl and rules_python.bzl rely on."""
 
 load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
-load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_link", "is_of_rules_python")
+load("//launcher/rules/private:rules_python.bzl", "is_of_rules_python")
+load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_link")
 load(":testing.bzl", "analysis_test")
 
 visibility("private")

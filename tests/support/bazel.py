@@ -17,16 +17,19 @@ from toolbox import conda
 
 BAZEL = shlex.split(os.environ.get("TEST_BAZEL", "")) or [str(REPOSITORY / "tools/bazel")]
 
-RULES_PYTHON = os.environ.get("TEST_RULES_PYTHON") or "1.4.0"
 
-MODULE = f"""
+def module_on(rules_python: str) -> str:
+    return f"""
 bazel_dep(name = "gpu_runfiles", version = "0.1.0")
 local_path_override(module_name = "gpu_runfiles", path = {json.dumps(str(REPOSITORY))})
 bazel_dep(name = "platforms", version = "0.0.11")
 bazel_dep(name = "rules_cc", version = "0.0.17")
-bazel_dep(name = "rules_python", version = "{RULES_PYTHON}")
+bazel_dep(name = "rules_python", version = "{rules_python}")
 gpu = use_extension("@gpu_runfiles//:extensions.bzl", "gpu")
 """
+
+
+MODULE = module_on(os.environ.get("TEST_RULES_PYTHON") or "1.4.0")
 
 LOADS = """
 load("@gpu_runfiles//:defs.bzl", "gpu_binary", "gpu_py_binary", "gpu_py_test", "gpu_test")

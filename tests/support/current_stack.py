@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pip
@@ -98,9 +98,9 @@ def requirements_lock(python: str, flags: list[str], requirements: list[str]) ->
     return (cache.folder("requirements", recipe, "a lock", compile_lock) / "out.txt").read_text()
 
 
-def interpreter_overrides() -> str:
+def interpreter_overrides(minors: Sequence[str] = PYTHONS) -> str:
     """Returns the lines of a MODULE.bazel by which rules_python takes those interpreters."""
-    pythons = list(map(interpreter, PYTHONS))
+    pythons = list(map(interpreter, minors))
     mapping = {each["minor"]: each["whole"] for each in pythons}
     overrides = "".join(TOOLCHAIN.format(**each) for each in pythons)
     return f"python.override(minor_mapping = {mapping})\n{overrides}"

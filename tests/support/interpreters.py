@@ -19,12 +19,13 @@ def report():
 
 # Each child prints its report, after it has had its own child print one with no environment.
 MAIN = """
-import json, multiprocessing, subprocess, sys
+import json, multiprocessing, os, subprocess, sys
 import probe
 
 SHOW = "import json, probe; print(json.dumps(probe.report()))"
 NESTED = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {SHOW!r}], env={{}})"
 BARE = open(probe.__file__).read() + "import json; print(json.dumps(report()))"
+ENVIRONMENT = "import json, os; print(json.dumps(dict(os.environ)))"
 
 def ask(*arguments, **options):
     return json.loads(subprocess.check_output([sys.executable, *arguments], cwd="/", **options))
@@ -34,15 +35,30 @@ if __name__ == "__main__":
     seen["empty"] = ask("-c", SHOW, env={})
     seen["grandchild"] = ask("-c", NESTED)
     seen["grandchild of empty"] = ask("-c", NESTED, env={})
-    seen["other path"] = ask("-c", SHOW, env={**probe.os.environ, "PYTHONPATH": "/nowhere"})
+    seen["other path"] = ask("-c", SHOW, env={**os.environ, "PYTHONPATH": "/nowhere"})
     for method in ("fork", "forkserver", "spawn"):
         with multiprocessing.get_context(method).Pool(1) as pool:
             seen[method] = pool.apply(probe.report)
     assert all(each == ["pinned", sys.executable, "target's"] for each in seen.values()), seen
     assert ask("-c", SHOW, env={"OWN": "parent's"})[2] == "parent's"
-    assert ask("-I", "-S", "-c", BARE, env={})[0] == ask("-I", "-c", BARE, env={})[0] == "pinned"
-    if sys.prefix != sys.base_prefix and ".runfiles/" in sys.prefix:
-        assert ask("-I", "-c", NESTED, env={}) == seen["itself"]
+    for flag in ("-E", "-I", "-S"):
+        for env in (None, {}):
+            assert ask(flag, "-c", BARE, env=env) == seen["itself"], flag
+            assert ask(flag, "-c", NESTED, env=env) == seen["itself"], flag
+    assert ask("-I", "-c", SHOW) == seen["itself"]
+
+    # As torch.compile starts its workers.
+    given = {**os.environ, "PYTHONPATH": "/nowhere", "XLA_FLAGS": "--mine", "job.id": "7"}
+    given |= {"TRITON_PTXAS_PATH": "/mine", "TRITON_CACHE_DIR": "/mine", "LC_CTYPE": "C.UTF-8"}
+    given["BASH_FUNC_module%%"] = "() { :; }"
+    del given["OWN"]
+    for flags in ([], ["-I"]):
+        got = ask(*flags, "-c", ENVIRONMENT, env=given)
+        assert {name for name in {*got, *given} if got.get(name) != given.get(name)} == set(), got
+    assert ask("-c", ENVIRONMENT, env={"job.id": "7"})["job.id"] == "7"
+
+    first = {**os.environ, "PATH": os.path.dirname(sys.executable) + ":/usr/bin:/bin"}
+    assert json.loads(subprocess.check_output(["python3", "-c", SHOW], env=first)) == seen["itself"]
     print("all pinned")
 """
 

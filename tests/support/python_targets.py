@@ -1,18 +1,25 @@
 """Checks that `gpu_py_*` are Python targets, for CI's rules_python and for today's."""
 
 import json
+import os
+import sys
 
 from support.bazel import Workspace
-from support.commands import refusal, run
+from support.commands import run
 from support.libraries import build_library
+from toolbox import conda
 
 MAIN = """
-import json, sys, __main__
+import ctypes, json, sys, __main__
 
 if __name__ == "__main__":
     assert vars(__main__) is globals()
     folders = [entry.partition(".runfiles")[2] for entry in sys.path if entry.endswith("/kinds")]
     print(json.dumps([__file__.partition(".runfiles")[2], sys.argv[0] == __file__, folders]))
+    if sys.argv[1:] == ["load"]:
+        function = ctypes.CDLL("libcudart.so.13").which_copy
+        function.restype = ctypes.c_char_p
+        print(function().decode())
 """
 
 BUILD = """
@@ -25,11 +32,12 @@ py_library(name = "library", data = [":sdk"])
 ]
 """
 
-# Chooses its targets as aspect's rules_lint does.
+# Chooses its targets and its files as aspect's rules_lint does.
 LINT = """
 def _lint(target, ctx):
     if ctx.rule.kind in ("py_binary", "py_library", "py_test") and ctx.rule.files.srcs:
-        print("linted", target.label.name, *[file.basename for file in ctx.rule.files.srcs])
+        sources = [file.basename for file in ctx.rule.files.srcs if file.is_source]
+        print("linted", target.label.name, *sources)
     return []
 
 lint = aspect(_lint)
@@ -44,6 +52,12 @@ int main(void) { return system("cat \"$COVERAGE_DIR\"/*.dat > \"$COVERAGE_OUTPUT
 REQUIRE = "--aspects=@gpu_runfiles//:defs.bzl%require_launcher"
 
 
+def with_zipper() -> str:
+    """Returns a flag for building zip files. conda-forge's Bazel looks for that tool on PATH."""
+    prefix = conda.prefix_with("ijar", "ijar=9.0.0")
+    return f"--host_action_env=PATH={prefix}/bin:{os.environ['PATH']}"
+
+
 def write(workspace: Workspace) -> None:
     build_library(workspace.folder / "kinds/lib/libcudart.so.13", "pinned")
     workspace.package("kinds", BUILD, main_py=MAIN, data_txt="", lint_bzl=LINT)
@@ -56,10 +70,11 @@ def query(workspace: Workspace, expression: str) -> list[str]:
 def check_queries_and_aspects(workspace: Workspace) -> None:
     assert query(workspace, "kind(py_test, //kinds:*)") == ["//kinds:test"]
     assert query(workspace, "tests(//kinds:*)") == ["//kinds:test"]
-    assert "//kinds:binary" in query(workspace, 'kind("^py_binary rule$", //kinds:*)')
+    assert query(workspace, "kind(py_binary, //kinds:*)") == ["//kinds:binary", "//kinds:plain"]
     listed = " + ".join(f"labels({name}, //kinds:test)" for name in ("srcs", "deps", "data"))
     assert query(workspace, f"filter('^//', {listed})") == [
-        *("//kinds:data.txt", "//kinds:library", "//kinds:main.py")
+        *("//kinds:data.txt", "//kinds:library", "//kinds:main.py"),
+        *("//kinds:test_gpu_entry.py", "//kinds:test_gpu_plan"),
     ]
     said = workspace.bazel(
         "build", "--aspects=//kinds:lint.bzl%lint", REQUIRE, "//kinds:all"
@@ -75,12 +90,11 @@ def check_main_starts_as_in_a_py_binary(workspace: Workspace) -> None:
     assert ours == plain
 
 
-def check_no_helper_runs_the_program(workspace: Workspace) -> None:
-    everything = query(workspace, "kind(rule, //kinds:*)")
-    helpers = set(everything) - set(query(workspace, "visible(//:BUILD.bazel, //kinds:*)"))
-    workspace.bazel("build", "//kinds:all", *helpers)
-    programs = [label.partition(":")[2] for label in helpers if not label.endswith(".py")]
-    assert len(programs) == 2
-    for name in programs:
-        message = refusal([workspace.built(f"kinds/{name}")])
-        assert f"//kinds:{name.partition('_')[0]} was started with no launcher" in message
+def check_the_entry_alone_launches(workspace: Workspace) -> None:
+    """With no bootstrap and no sitecustomize, as where a system's own hides ours."""
+    workspace.bazel("build", "//kinds:binary")
+    runfiles = workspace.built("kinds/binary.runfiles")
+    (library,) = runfiles.glob("gpu_runfiles*/launcher")
+    entry = runfiles / "_main/kinds/binary_gpu_entry.py"
+    said = run([sys.executable, "-S", entry, "load"], env={"PYTHONPATH": library}).stdout
+    assert said.splitlines()[-1] == "pinned"

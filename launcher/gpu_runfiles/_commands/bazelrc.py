@@ -42,6 +42,7 @@ def _scheduling_lines(count: int, environment: Mapping[str, str]) -> Iterator[st
     yield f"build --local_resources=gpu={count}"
     yield "test --local_test_jobs=0"  # Any other number makes Bazel ignore resources.
     if shares > 1:
+        yield f"common --repo_env={pool.SHARES}={shares}"
         yield f"test --test_env={pool.SHARES}={shares}"
     if (at_once := count * shares) > len(os.sched_getaffinity(0)):
         yield f"test --jobs={at_once} --local_resources=cpu={at_once}"

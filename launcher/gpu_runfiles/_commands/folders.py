@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._launch import loader
 
-LOADER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), loader.FILE_NAME)
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+LOADER = os.path.join(PACKAGE, loader.FILE_NAME)
 
 
 def cache() -> str:

@@ -1,121 +1,138 @@
-"""The launcher of a Bazel target. rules/private/launch/stub.sh.tpl starts it."""
+"""The launcher of a Bazel target, with a function for each role in which it is started."""
 
-import marshal
 import os
 import sys
-import typing
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from gpu_runfiles._commands import program_command
+from gpu_runfiles._commands.bazel_target import BazelTarget
 from gpu_runfiles._formats.errors import UserError, exit_on_error
-from gpu_runfiles._formats.plan import Target
-from gpu_runfiles._formats.variables import PYTHON, STANDARD_LIBRARY, TARGET
-from gpu_runfiles._launch import cluster, environment, interpreter, process
-from gpu_runfiles._launch.locating import Runfiles
+from gpu_runfiles._formats.variables import LAUNCHED, PYTHON, REAL_PYTHON
+from gpu_runfiles._launch import cluster, handover, interpreter, process
+from gpu_runfiles._launch.exports import TEST_VARIABLES
 
 _CANNOT_START = 127
-_RUN_SCRIPT = "import sys; sys.path.insert(0, sys.argv.pop(1)); __import__('start').run_script()"
 
 
-def _launch(
-    role: str,
-    location: str,
-    plan: str,
-    ignored_signals: str,
-    path: str,
-    locale: str,
-    *arguments: str,
-) -> NoReturn:
-    """`role` is that of the stub: "program", "python" for NAME.python, or "child" for its copy
-    that is `sys.executable`. A process that comes from another machine makes it "moved"."""
-    inherited = _as_the_stub_got_it(path, locale)
-    files = Runfiles(location)
-    target: Target = _read(files.locate(plan))
-    asked = ""
-    if moved := inherited.get(cluster.MOVED, ""):
-        role = "moved"
-    else:
-        files.announce(inherited)
-        asked = program_command.take(inherited)
-    own = _own_variables(target, inherited) if role in ("child", "moved") else target["env"]
-    rows = [("include", files.locate(target["table"]))]
-    loader, site = files.locate(target["loader"]), files.locate(target["site"])
-    package = os.path.dirname(target["loader"])
+def from_stub() -> None:
+    """_plan/stubs.py writes the arguments."""
+    exit_on_error(lambda: _from_stub(*sys.argv[1:]), _CANNOT_START)
 
-    def in_package(name: str) -> str:
-        return files.locate(f"{package}/{name}")
 
-    resolved = environment.ResolvedPlan(
-        target["plan"], rows, files.locate, loader, inherited, own, site, in_package
-    )
-    if asked in ("check", "doctor"):
+def from_entry(runfiles: str, plan: str, arguments: Sequence[str]) -> None:
+    """Runs in a Python target's own interpreter."""
+    exit_on_error(lambda: _from_entry(runfiles, plan, arguments), _CANNOT_START)
+
+
+def _from_stub(role: str, location: str, plan: str, handed_over: str, *arguments: str) -> NoReturn:
+    target = BazelTarget(location, plan, handover.read(handed_over))
+    if cluster.MOVED in target.inherited:
+        _start_moved(target, arguments)
+    target.files.announce(target.inherited)
+    if asked := program_command.take(target.inherited):
+        _run_command(target, asked, arguments)
+    _ROLES[role](target, arguments)
+
+
+def _from_entry(runfiles: str, plan: str, arguments: Sequence[str]) -> NoReturn:
+    target = BazelTarget(runfiles, plan, handover.of_this_process(dict(os.environ)))
+    target.files.announce(target.inherited)
+    if asked := program_command.take(target.inherited):
+        _forget_bootstrap(target.inherited, runfiles)
+        _run_command(target, asked, arguments)
+    _start_this_python_again(target)
+
+
+def _start_program(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
+    """The stub of a `gpu_binary`, a `gpu_test` or a release."""
+    program = target.files.locate(target.described["program"])
+    launched = target.new_environment(target.resolve(target.described["env"]), program, leases=True)
+    if target.described["sys_executable"]:
+        launched[LAUNCHED] = target.plan_runfile
+    command = interpreter.on_this_python(program) if target.described["is_python"] else [program]
+    _become(target, [*command, *arguments], launched)
+
+
+def _start_this_python_again(target: BazelTarget) -> NoReturn:
+    """A Python target's entry. ld.so reads LD_AUDIT only as a process starts."""
+    own = dict(target.described["env"])
+    if "PYTHONPATH" in own:  # The bootstrap may have put the target's imports there.
+        entries = f"{target.inherited.get('PYTHONPATH', '')}:{own['PYTHONPATH']}".split(":")
+        own["PYTHONPATH"] = ":".join(dict.fromkeys(filter(None, entries)))
+    launched = target.new_environment(target.resolve(own), sys.executable, leases=True)
+    launched[LAUNCHED] = target.plan_runfile
+    _become(target, [sys.executable, *sys.orig_argv[1:]], launched)
+
+
+def _start_interpreter(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
+    """`NAME.python`."""
+    launched = target.new_environment(target.resolve(target.described["env"]), sys.executable)
+    _become_python(target, arguments, launched)
+
+
+def _start_child(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
+    """`sys.executable`, where the stub could not simply start the real interpreter."""
+    given, env = target.inherited, target.described["env"]
+    stub = target.files.locate(target.described["sys_executable"])
+    if os.path.realpath(given.get(PYTHON, "")) == os.path.realpath(stub):
+        if REAL_PYTHON not in given:  # It is no whole copy, but `gpu_runfiles.environ()`.
+            given.update(env | given)
+        _become_python(target, arguments, target.carried_environment(sys.executable))
+
+    # This environment may be a shell's or a scheduler's, so no host's toolkit is taken from it.
+    exported = {each["variable"] for each in target.described["plan"]["exports"]}
+    own = env | {name: given[name] for name in env.keys() - exported if name in given}
+    launched = target.new_environment(target.resolve(own), sys.executable)
+    if TEST_VARIABLES not in given:
+        of_the_test = launched.get(TEST_VARIABLES, "").split()
+        launched |= {name: given[name] for name in of_the_test if name in given}
+    _become_python(target, arguments, launched)
+
+
+def _start_moved(target: BazelTarget, command: Sequence[str]) -> NoReturn:
+    """The loader, in a process that got its environment from another machine."""
+    program = cluster.take_moved_program(target.inherited)
+    target.become(program, command, target.carried_environment(program))
+
+
+def _run_command(target: BazelTarget, asked: str, arguments: Sequence[str]) -> NoReturn:
+    """GPU_RUNFILES_COMMAND, in any role."""
+    resolved = target.resolve(target.described["env"])
+    if asked != "exec":
         # The other arguments are the program's: Bazel passes a target's `args` in any case.
-        inventory = _read(files.locate(target["inventory"]))
-        program_command.examine(asked, resolved, inventory, as_json="--json" in arguments)
-    if asked and not arguments:
+        program_command.examine(asked, resolved, target.inventory(), as_json="--json" in arguments)
+    if not arguments:
         raise UserError(f"{program_command.VARIABLE}=exec runs the arguments. Add a command.")
-
-    if moved or asked:
-        command = list(arguments)
-        program = moved or resolved.find(arguments[0])
-    else:
-        program = files.locate(target["program"]) if role == "program" else sys.executable
-        command = [program, *arguments]
-    launched = environment.build(resolved, program, [files.locate(target["stub"])])
-    launched[TARGET] = target["label"]
-    if python := target["interpreter"]:
-        launched[PYTHON] = files.locate(python["stub"])
-    if target["is_python"]:
-        # start.py has chosen where this process imports from.
-        launched[STANDARD_LIBRARY] = os.path.dirname(typing.__file__)
-        environment.offer_sitecustomize(launched, site)
-    is_program = role == "program" and not asked
-    if target["gpus"] is not None and not moved:
-        from gpu_runfiles._testing.environment import prepare  # A binary doesn't pay for it.
-
-        prepare(launched, resolved, target["label"], target["gpus"] if is_program else 0)
-    if is_program and target["is_python"] and _asks_for_the_hosts_python(program):
-        # The stub has put the bundle first on the path, and start.py is in it.
-        command[:0] = [program := sys.executable, "-c", _RUN_SCRIPT, sys.path[0]]
-    elif python and role in ("child", "python") and not asked:
-        command[0] = program = interpreter.prepare(launched, python, files)
-    started = (program, command) if moved else process.with_run_under(program, command, launched)
-    process.become(*started, launched, int(ignored_signals or "0", 16))
+    program = resolved.find(arguments[0])
+    launched = target.new_environment(resolved, program)
+    target.become(*process.with_run_under(program, arguments, launched), launched)
 
 
-def _as_the_stub_got_it(path: str, locale: str) -> dict[str, str]:
-    """Python sets LC_CTYPE in a C locale, and a wrapper such as pyenv's adds to PATH."""
-    inherited = dict(os.environ)
-    inherited.pop("LC_CTYPE", None)
-    if locale:
-        inherited["LC_CTYPE"] = locale[1:]
-    if "PATH" in inherited:
-        inherited["PATH"] = path
-    return inherited
+def _forget_bootstrap(environment: dict[str, str], runfiles: str) -> None:
+    """What it has set for the target's Python would break a command that runs on another."""
+    environment.pop("PYTHONSAFEPATH", None)
+    entries = environment.pop("PYTHONPATH", "").split(":")
+    others = [entry for entry in entries if not f"{entry}/".startswith(f"{runfiles}/")]
+    if any(others):
+        environment["PYTHONPATH"] = ":".join(others)
 
 
-def _own_variables(target: Target, inherited: dict[str, str]) -> dict[str, str]:
-    """A parent may give its child other values than the target's `env`, but no host's toolkit."""
-    exported = {each["variable"] for each in target["plan"]["exports"]}
-    return {
-        name: value if name in exported else inherited.get(name, value)
-        for name, value in target["env"].items()
-    }
+def _become_python(
+    target: BazelTarget, arguments: Sequence[str], launched: dict[str, str]
+) -> NoReturn:
+    if not os.path.exists(launched.get(REAL_PYTHON, "")):
+        program = os.path.join(target.files.directory(), target.described["program"])
+        interpreter.learn_from_program(launched, program)
+    _become(target, interpreter.command(launched, arguments), launched)
 
 
-def _asks_for_the_hosts_python(program: str) -> bool:
-    """rules_python's bootstrap does, only to start the toolchain's. A host may have none."""
-    with open(program, "rb") as file:
-        return file.readline(64) == b"#!/usr/bin/env python3\n"
+def _become(target: BazelTarget, command: Sequence[str], launched: dict[str, str]) -> NoReturn:
+    target.become(*process.with_run_under(command[0], command, launched), launched)
 
 
-def _read(path: str) -> Any:
-    with open(path, "rb") as file:
-        try:
-            return marshal.loads(file.read())
-        except (EOFError, TypeError, ValueError):
-            raise UserError(f"{path} is damaged. Build the target again.") from None
-
-
-def main() -> None:
-    exit_on_error(lambda: _launch(*sys.argv[1:]), _CANNOT_START)
+_ROLES: dict[str, Callable[[BazelTarget, Sequence[str]], NoReturn]] = {
+    "program": _start_program,
+    "interpreter": _start_interpreter,
+    "child": _start_child,
+}

@@ -1,47 +1,116 @@
 """`gpu-runfiles run`: plans and launches a command on unpacked SDKs, with no Bazel."""
 
 import os
-import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
-from gpu_runfiles._commands import folders, program_command, saved_plans
-from gpu_runfiles._launch import cluster, environment, process
+from gpu_runfiles._commands import folders, program_command, run_stubs, saved_plans
+from gpu_runfiles._formats.variables import INTERPRETERS, SITE
+from gpu_runfiles._host import python
+from gpu_runfiles._launch import cluster, environment, handover, process, python_options
+from gpu_runfiles._launch.handover import Handover
+
+
+class _Request(NamedTuple):
+    sdks: Sequence[str]
+    allow_host: Sequence[str]
+    #: The folders in which this package, and the wheels, are looked for.
+    path: Sequence[str]
 
 
 def run(sdks: Sequence[str], allow_host: Sequence[str], command: Sequence[str]) -> NoReturn:
-    inherited = _starting_environment()
-    # Python ignores SIGPIPE and SIGXFSZ as it starts, so what the caller did with those is lost.
-    ignores_children = signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN
-    moved = inherited.get(cluster.MOVED)
-    if not moved and (asked := program_command.take(inherited)) not in ("", "exec"):
-        from gpu_runfiles._commands import unpacked  # A saved plan lacks the inventory.
+    # An editable installation is in none of the folders on the path.
+    path = [os.path.dirname(folders.PACKAGE), *map(os.path.abspath, sys.path)]
+    _start(_Request(sdks, allow_host, path), _as_this_process_began(), command)
 
-        found = unpacked.plan(sdks, allow_host)
-        resolved, inventory = found.resolve(inherited), found.planned.inventory
-        program_command.examine(asked, resolved, inventory, as_json="--json" in command[1:])
-    request = repr((folders.LOADER, bool(sdks), folders.real(sdks), list(allow_host)))
-    saved = saved_plans.load(request)
+
+def again(options: Mapping[str, list[str]], words: Sequence[str]) -> NoReturn:
+    """Takes what run_again.py has read."""
+    request = _Request(options["sdk"], options["allow-host"], options["path"])
+    if "interpreters" in options:
+        os.environ["XDG_CACHE_HOME"] = options["caches"][0]
+        _start_child(request, options["interpreters"][0], handover.read(words[0]), words[1:])
+    began = _as_this_process_began()
+    if cluster.MOVED in began.environment:
+        _start_moved(request, began, words)
+    _start(request, began, words)
+
+
+def _start(request: _Request, began: Handover, command: Sequence[str]) -> NoReturn:
+    if (asked := program_command.take(began.environment)) not in ("", "exec"):
+        _examine(request, began, asked, as_json="--json" in command[1:])
+    resolved = _resolve(request, began)
+    program = resolved.find(command[0])
+    launched = environment.build(resolved, program, _again(request))
+    if interpreters := run_stubs.folder(_again(request)[:-1]):
+        launched[INTERPRETERS] = interpreters
+    _become(program, command, launched, began)
+
+
+def _start_child(
+    request: _Request, interpreters: str, began: Handover, command: Sequence[str]
+) -> NoReturn:
+    """`sys.executable`, where the stub could not simply start the real interpreter."""
+    if began.environment.get(INTERPRETERS) != interpreters:
+        _start(request, began, command)
+    resolved = _resolve(request, began)
+    launched = environment.carry_over(resolved, command[0], _again(request))
+    environment.offer_sitecustomize(launched, resolved.site)
+    _become(command[0], command, launched, began)
+
+
+def _start_moved(request: _Request, began: Handover, command: Sequence[str]) -> NoReturn:
+    """The loader, in a process that got its environment from another machine."""
+    program = cluster.take_moved_program(began.environment)
+    launched = environment.carry_over(_resolve(request, began), program, _again(request))
+    process.become(program, command, launched, began.ignored_signals)
+
+
+def _become(
+    program: str, command: Sequence[str], launched: dict[str, str], began: Handover
+) -> NoReturn:
+    if SITE in launched and run_stubs.is_python(program):
+        command = [command[0], *python_options.with_set_up(command[1:], launched[SITE])]
+    started = process.with_run_under(program, command, launched)
+    process.become(*started, launched, began.ignored_signals)
+
+
+def _examine(request: _Request, began: Handover, asked: str, *, as_json: bool) -> NoReturn:
+    from gpu_runfiles._commands import unpacked  # A saved plan lacks the inventory.
+
+    found = unpacked.plan(request.sdks, request.allow_host)
+    resolved = found.resolve(began.environment)
+    program_command.examine(asked, resolved, found.planned.inventory, as_json=as_json)
+
+
+def _again(request: _Request) -> list[str]:
+    """Returns the words that go before a command for it to be launched as this one is."""
+    return [
+        *(python.real(), "-I", "-S", f"{folders.PACKAGE}/_commands/run_again.py"),
+        *(f"path={each}" for each in dict.fromkeys(request.path)),
+        *(f"sdk={os.path.abspath(each)}" for each in request.sdks),
+        *(f"allow-host={each}" for each in request.allow_host),
+        "--",
+    ]
+
+
+def _resolve(request: _Request, began: Handover) -> environment.ResolvedPlan:
+    sdks, allow_host = request.sdks, request.allow_host
+    key = repr((folders.LOADER, bool(sdks), folders.real(sdks), list(allow_host)))
+    saved = saved_plans.load(key)
     if not saved:
         saved = _plan(sdks, allow_host)
         # What is wrong may be put right in a way that leaves no trace in what was seen.
         if not saved["warnings"]:
-            saved_plans.save(request, saved)
+            saved_plans.save(key, saved)
     for warning in saved["warnings"]:
         print(f"gpu_runfiles: {warning}", file=sys.stderr)
-    resolved = environment.ResolvedPlan(
-        saved["plan"], saved["rows"], saved["paths"].__getitem__, folders.LOADER, inherited, {}
+    locate = saved["paths"].__getitem__
+    return environment.ResolvedPlan(
+        saved["plan"], saved["rows"], locate, folders.LOADER, began.environment, {}
     )
-    program = moved or resolved.find(command[0])
-    options = [f"--sdk={os.path.abspath(each)}" for each in sdks]
-    options += [f"--allow-host={each}" for each in allow_host]
-    again = [sys.executable, "-m", "gpu_runfiles", "run", *options, "--"]
-    launched = environment.build(resolved, program, again)
-    if not moved:
-        program, command = process.with_run_under(program, command, launched)
-    process.become(program, command, launched, ignores_children << (signal.SIGCHLD - 1))
 
 
 def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPlan:
@@ -61,13 +130,12 @@ def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPl
     }
 
 
-def _starting_environment() -> dict[str, str]:
-    """Returns the environment without the LC_CTYPE that Python adds in a C locale."""
+def _as_this_process_began() -> Handover:
+    """Its environment lacks the LC_CTYPE that Python adds in a C locale."""
     inherited = dict(os.environ)
     at_start = Path("/proc/self/environ")
     if at_start.exists():
         inherited.pop("LC_CTYPE", None)
-        for entry in os.fsdecode(at_start.read_bytes()).split("\0"):
-            if entry.startswith("LC_CTYPE="):
-                inherited["LC_CTYPE"] = entry.partition("=")[2]
-    return inherited
+        if (locale := handover.parse(at_start.read_bytes()).get("LC_CTYPE")) is not None:
+            inherited["LC_CTYPE"] = locale
+    return handover.of_this_process(inherited)

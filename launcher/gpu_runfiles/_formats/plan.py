@@ -83,25 +83,15 @@ class Plan(TypedDict):
     compat_drivers: list[CompatDriver]
 
 
-class Interpreter(TypedDict):
-    """How a Python target's interpreter gets its `deps`."""
-
-    #: The runfile that is `sys.executable`.
-    stub: str
-    #: The interpreter of rules_python's virtual environment, or "".
-    in_venv: str
-    #: The runfile folders to import from, where that can't be used.
-    imports: list[str]
-
-
 class Target(TypedDict):
     """What a Bazel target's plan file holds."""
 
     label: str
-    #: The target's own executable, and the one that it starts.
+    #: The target's stub, and the executable that it starts.
     stub: str
     program: str
-    interpreter: Interpreter | None
+    #: The stub that is `sys.executable` in a Python target, and otherwise "".
+    sys_executable: str
     #: Whether the program's own Python toolchain runs the launcher.
     is_python: bool
     loader: str

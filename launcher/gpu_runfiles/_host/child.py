@@ -5,9 +5,10 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+from gpu_runfiles._host import python
 
 # Long enough to read the largest libraries from a slow disk. Only tests shorten it.
 _SECONDS = float(os.environ.get("_GPU_RUNFILES_DOCTOR_TIMEOUT", "120"))
@@ -38,7 +39,7 @@ class Outcome(NamedTuple):
 def ask(code: str, library: str, environment: Mapping[str, str]) -> Outcome:
     """Runs `code`, which finds `library` in sys.argv[1] and calls `answer(name=value)`."""
     process = subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _FRAME.format(mark=_MARK), library, code],
+        [python.real(), "-I", "-S", "-c", _FRAME.format(mark=_MARK), library, code],
         env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gpu_runfiles._formats.plan import RuntimeLibrary
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._host import ld_so
+from gpu_runfiles._host import ld_so, python
 
 
 def rows(
@@ -30,7 +30,7 @@ def rows(
 
 def _may_run_on_this_python(program: str) -> bool:
     with open(program, "rb") as file:
-        return file.read(2) == b"#!" or os.path.samefile(program, sys.executable)
+        return file.read(2) == b"#!" or os.path.samefile(program, python.real())
 
 
 def _defines(path: str, versions: Sequence[str]) -> bool:

@@ -9,12 +9,21 @@ from gpu_runfiles._formats.variables import PREFER_HOST
 
 #: loader/moved.c sets it to the path of a program that got an environment from another machine.
 MOVED = "_GPU_RUNFILES_MOVED"
+# It names a program that has no path, such as a memfd, by a descriptor in this folder.
+_OPENED_BY_THE_LOADER = "/proc/thread-self/fd/"
 _EXPECTED_PIN = "_GPU_RUNFILES_EXPECTED_PIN"
 
 # Open MPI starts its daemon on other machines through ssh, which passes no environment on.
 MPI_AGENTS = {"OMPI_MCA_orte_launch_agent": "orted", "PRTE_MCA_prte_launch_agent": "prted"}
 _END_OF_OURS = "_GPU_RUNFILES_AGENT=1"
 _SETTINGS = ("GPU_RUNFILES_COMPAT", PREFER_HOST, "GPU_RUNFILES_TRACE")
+
+
+def take_moved_program(environment: dict[str, str]) -> str:
+    path = environment.pop(MOVED)
+    if path.startswith(_OPENED_BY_THE_LOADER):
+        os.set_inheritable(int(path.removeprefix(_OPENED_BY_THE_LOADER)), False)
+    return path
 
 
 def require_pin(environment: dict[str, str], pin: str) -> None:

@@ -25,3 +25,12 @@ def variables(
         return {}
     lines = [f"{name}={copy}" for name, copy in pinned.items() if copy]
     return {"PATH": ":".join(ours + others), COMPILERS: "\n".join(lines)}
+
+
+def with_order_kept(wanted: Mapping[str, str], path: str | None) -> dict[str, str]:
+    """Takes what `variables` has returned for a PATH that a parent chose, and only adds to that."""
+    if "PATH" not in wanted:
+        return {}
+    entries = (_DEFAULT_PATH if path is None else path).split(":")
+    missing = [each for each in wanted["PATH"].split(":") if each not in entries]
+    return {**wanted, "PATH": ":".join(missing + entries)}

@@ -3,15 +3,22 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from gpu_runfiles._formats import variables
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Fallback, Plan
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._formats.variables import COMPILERS, PREFER_HOST, PYTHON, REAL_PYTHON, TARGET
+from gpu_runfiles._formats.variables import IMPORTS, PREFER_HOST, SITE
 from gpu_runfiles._host import compat, cxx_runtime, driver, ld_so
 from gpu_runfiles._launch import cluster, compilers, exports, loader, process
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
 _BESIDE_THE_PACKAGE = os.path.abspath(__file__).rsplit("/", 3)[0]
+
+# A program that another one starts must not take these for its own.
+_OF_ONE_PROGRAM = {
+    *(variables.ASKED, variables.COMPILERS, variables.INTERPRETERS, variables.LAUNCHED),
+    *(variables.PYTHON, variables.REAL_PYTHON, variables.SITE, variables.THROUGH_STUB),
+}
 
 
 class ResolvedPlan:
@@ -69,24 +76,49 @@ class ResolvedPlan:
 
 def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) -> dict[str, str]:
     """`launcher` has the words that would start any command so, on another machine."""
-    plan, locate = resolved.plan, resolved.locate
-    environment = dict(resolved.inherited)
-    cluster.require_pin(environment, plan["pin"])
-    exports.forget_parents(environment)
-    if not environment.pop(cluster.MOVED, None):
-        for name in (TARGET, PYTHON, REAL_PYTHON):
-            environment.pop(name, None)
-    environment.pop(COMPILERS, None)
-    environment |= {**resolved.own, **resolved.compiler_variables()}
-
-    driver_folders = {
-        plan["drivers"][vendor]["variable"]: os.path.dirname(path)
-        for vendor, path in resolved.drivers.items()
+    plan = resolved.plan
+    environment = {
+        name: value
+        for name, value in resolved.inherited.items()
+        if name not in _OF_ONE_PROGRAM and not name.startswith(IMPORTS)
     }
-    exports.apply(environment, plan["exports"], locate, resolved.own, driver_folders)
+    exports.forget_parents(environment)
+    environment |= {**resolved.own, **resolved.compiler_variables()}
+    exports.apply(environment, plan["exports"], resolved.locate, resolved.own)
+    exports.name_driver_folders(environment, _driver_folders(resolved), resolved.own)
     if "CONDA_PREFIX" not in resolved.own:
         exports.hide_conda_toolkit(environment, plan["conda_packages"])
     offer_sitecustomize(environment, resolved.site if plan["exports"] else "")
+    _attach_loader(environment, resolved, program, launcher)
+    return environment
+
+
+def carry_over(resolved: ResolvedPlan, program: str, launcher: Sequence[str]) -> dict[str, str]:
+    """Takes an environment that a process of this same program has given its child.
+
+    All of it stays as that process wanted it, except what depends on the machine.
+    """
+    environment = dict(resolved.inherited)
+    environment |= compilers.with_order_kept(resolved.compiler_variables(), environment.get("PATH"))
+    exports.rename_driver_folders(environment, _driver_folders(resolved))
+    _attach_loader(environment, resolved, program, launcher)
+    return environment
+
+
+def _driver_folders(resolved: ResolvedPlan) -> dict[str, str | None]:
+    """Returns the value that this machine has for each variable that names a driver's folder."""
+    searches = resolved.plan["drivers"] if resolved.plan["exports"] else {}
+    return {
+        search["variable"]: os.path.dirname(resolved.drivers.get(vendor, "")) or None
+        for vendor, search in searches.items()
+    }
+
+
+def _attach_loader(
+    environment: dict[str, str], resolved: ResolvedPlan, program: str, launcher: Sequence[str]
+) -> None:
+    plan, locate = resolved.plan, resolved.locate
+    cluster.require_pin(environment, plan["pin"])
     machine_rows = [
         *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
         *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
@@ -104,7 +136,6 @@ def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) ->
         cluster.tell_mpi(environment, launcher, plan["pin"])
     loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
-    return environment
 
 
 def _compat_rows(resolved: ResolvedPlan) -> Iterator[Row]:
@@ -116,9 +147,9 @@ def _compat_rows(resolved: ResolvedPlan) -> Iterator[Row]:
         yield from (("serve", name, runfile) for name, runfile in served.items())
 
 
-def _plugin_rows(variables: Sequence[str], environment: Mapping[str, str]) -> Iterator[Row]:
+def _plugin_rows(names: Sequence[str], environment: Mapping[str, str]) -> Iterator[Row]:
     """A plugin that a variable names may have any name."""
-    for value in (each for name in variables for each in environment.get(name, "").split(",")):
+    for value in (each for name in names for each in environment.get(name, "").split(",")):
         stem, has_ending, _ = os.path.basename(value).partition(".so")
         if has_ending:
             yield "machine", stem
@@ -131,12 +162,18 @@ def _fallback_rows(vendored: Sequence[Fallback], environment: Mapping[str, str])
         yield from (("private", name, chosen, library["scope"]) for name in library["names"])
 
 
+def site_folder(site: str) -> str:
+    return site + _SITE_FOLDER
+
+
 def offer_sitecustomize(environment: dict[str, str], site: str) -> None:
     inherited = environment.pop("PYTHONPATH", "")
     entries = inherited.split(":") if inherited else []
     entries = [entry for entry in entries if not entry.endswith(_SITE_FOLDER)]
+    if site:
+        environment[SITE] = site_folder(site)
     if site and ":" not in site:
-        entries.insert(0, site + _SITE_FOLDER)
+        entries.insert(0, site_folder(site))
     if entries:
         environment["PYTHONPATH"] = ":".join(entries)
 

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 
 from gpu_runfiles._formats.plan import Place, PlannedExport
 
 #: Lists what the launcher exported, as VARIABLE or VARIABLE:FLAG.
 EXPORTED = "_GPU_RUNFILES_EXPORTS"
+#: Has a line VARIABLE=VALUE for each that names a driver's folder, as the launcher left it.
+DRIVER_FOLDERS = "_GPU_RUNFILES_DRIVER_FOLDERS"
 #: Lists what the launcher set for a test. These stay when the test starts another launched program.
 TEST_VARIABLES = "_GPU_RUNFILES_TEST"
 #: Names the devices that this test, or one that started it, has leased.
@@ -26,11 +28,9 @@ def apply(
     exports: Sequence[PlannedExport],
     locate: Callable[[str], str],
     own: Mapping[str, str],
-    about_host: Mapping[str, str],
 ) -> None:
-    """Applies the plan's exports and those `about_host`. The target's `own` variables stay."""
-    exported = list(about_host) if exports else []
-    environment.update({name: about_host[name] for name in exported if name not in own})
+    """Applies the plan's exports. The target's `own` variables stay."""
+    exported = []
     for export in exports:
         variable, flag, place = export["variable"], export["flag"], export["place"]
         entry = f"{variable}:{flag}" if flag else variable
@@ -50,6 +50,33 @@ def apply(
         environment[variable] = value
         exported.append(entry)
     environment[EXPORTED] = " ".join(exported)
+
+
+def name_driver_folders(
+    environment: dict[str, str], folders: Mapping[str, str | None], own: Container[str]
+) -> None:
+    """Takes each variable's folder, or None where this machine has no such driver."""
+    exported = environment.get(EXPORTED, "").split()
+    for variable, folder in folders.items():
+        if folder and variable not in exported:
+            exported.append(variable)
+        if folder and variable not in own:
+            environment[variable] = folder
+    environment[EXPORTED] = " ".join(exported)
+    decided = [variable for variable in folders if variable not in own]
+    environment[DRIVER_FOLDERS] = "\n".join(
+        f"{each}={environment.get(each, '')}" for each in decided
+    )
+
+
+def rename_driver_folders(environment: dict[str, str], folders: Mapping[str, str | None]) -> None:
+    """Does the same for a child, except where its parent has changed a variable."""
+    lines = environment.get(DRIVER_FOLDERS, "").split("\n")
+    changed = [each for each in folders if f"{each}={environment.get(each, '')}" not in lines]
+    for variable in environment.get(EXPORTED, "").split():
+        if variable in folders and variable not in changed:
+            environment.pop(variable, None)
+    name_driver_folders(environment, folders, changed)
 
 
 def path_of(place: Place, locate: Callable[[str], str]) -> str:

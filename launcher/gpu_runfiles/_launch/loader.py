@@ -1,11 +1,11 @@
 """Puts the loader and its table into an environment, and proves that they work."""
 
 import os
-import sys
 from collections.abc import Iterable, Mapping
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._host import python
 from gpu_runfiles._launch import process
 
 FILE_NAME = "libgpu_runfiles.so"
@@ -56,7 +56,7 @@ def prove(environment: Mapping[str, str]) -> None:
         table.VARIABLE: environment[table.VARIABLE],
         "_GPU_RUNFILES_PROBE": "1",
     }
-    answer = process.output_of([sys.executable, "-I", "-S", "-c", ""], probe).strip()
+    answer = process.output_of([python.real(), "-I", "-S", "-c", ""], probe).strip()
     if answer != "gpu_runfiles is ready":
         raise UserError(
             f"the loader {loader} can't be used, so the program was not started.\n"

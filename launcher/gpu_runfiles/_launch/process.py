@@ -16,7 +16,10 @@ def output_of(command: Sequence[str], environment: Mapping[str, str]) -> str:
     """Runs `command`, and returns what it wrote to both streams."""
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # If it is ignored, waiting fails.
     reading, writing = os.pipe()
-    redirections = [(os.POSIX_SPAWN_DUP2, writing, stream) for stream in (1, 2)]
+    redirections: list[tuple[object, ...]] = [
+        *((os.POSIX_SPAWN_DUP2, writing, stream) for stream in (1, 2)),
+        (os.POSIX_SPAWN_CLOSE, 0),  # The input is the program's.
+    ]
     child = os.posix_spawn(command[0], list(command), environment, file_actions=redirections)
     os.close(writing)
     with open(reading, "rb") as pipe:

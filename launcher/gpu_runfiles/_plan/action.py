@@ -12,7 +12,7 @@ from typing import Any
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._plan import driver_stub, merge, origins, planner, wheels
+from gpu_runfiles._plan import driver_stub, merge, origins, planner, stubs, wheels
 from gpu_runfiles._plan.scan import Scan
 
 _UNSORTED = "tree_artifact"
@@ -47,8 +47,8 @@ def _replan(request_path: str, excluded: str, folder: str) -> None:
 
 
 def _write_plan(request: dict[str, Any]) -> None:
-    own = ("target", "outputs", "namesakes", "stub")
-    target, outputs, namesakes, stub = map(request.pop, own)
+    own = ("target", "outputs", "namesakes", "stubs")
+    target, outputs, namesakes, for_stubs = map(request.pop, own)
     scans = [one["scan"] for each in request["packages"].values() for one in each]
     try:
         contents = tuple(Path(each).read_bytes() for each in scans)
@@ -60,11 +60,7 @@ def _write_plan(request: dict[str, Any]) -> None:
         print(f"WARNING: {target['label']}: {warning}", file=sys.stderr)
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], planned.inventory)
-    if interpreter := target.get("interpreter"):
-        # A path that ends with the build keeps a job's later children from getting another SDK.
-        name = f"{planned.plan['pin']}/python"
-        interpreter["stub"] += f"/{name}"
-        _write_interpreter(Path(outputs["interpreter"], name), Path(stub))
+    target["sys_executable"] = stubs.write(outputs, planned.plan["pin"], **for_stubs)
     _write(outputs["plan"], {**target, "plan": planned.plan})
 
 
@@ -96,7 +92,12 @@ def _planned(
     for kind, (folder, *members) in request["merges"].items():
         places = merge.PLACES[kind](name for each in members for name in listed[each])
         merged[kind] = kept({f"{folder}/{place}": runfile for place, runfile in places.items()})
-    found = origins.sort(**packages, merged_root=merged["root"], overlay=merged["overlay"])
+    found = origins.sort(
+        **packages,
+        merged_root=merged["root"],
+        overlay=merged["overlay"],
+        merged_folder=request["merges"].get("root", [""])[0],
+    )
     planned = planner.make_plan(found, request["allow_host"], loader, scan, under_bazel=True)
     planned.require_loadable()
     unsorted = {each["label"] for each in request["packages"]["own"] if each["kind"] == _UNSORTED}
@@ -116,12 +117,6 @@ def _require_launcher(output: str, start: str, end: str, *scans: str) -> None:
         if any(wheels.marks_a_gpu_wheel(name[len(wheel.root) + 1 :]) for name in wheel.files):
             raise UserError(f"{start}{wheel.name or wheel.root}{end}")
     Path(output).touch()
-
-
-def _write_interpreter(path: Path, stub: Path) -> None:
-    path.parent.mkdir(parents=True)
-    path.write_bytes(stub.read_bytes().replace(b"_gr_as=program", b"_gr_as=child", 1))
-    path.chmod(0o755)
 
 
 def _write(path: str, content: Mapping[str, Any]) -> None:

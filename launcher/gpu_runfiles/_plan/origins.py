@@ -117,9 +117,11 @@ def sort(
     nested: Sequence[Package],
     merged_root: Files,
     overlay: Mapping[str, str] | None = None,
+    merged_folder: str = "wheels",
 ) -> list[Origin]:
     """Takes what `sdks` names, what the dependencies bring, and what launched programs do.
 
+    `merged_root` has the files in `merged_folder`.
     `overlay` has the runfile that each of its own is a copy of, and takes the place of.
     """
     moved = {original: copy for copy, original in (overlay or {}).items()}
@@ -132,9 +134,8 @@ def sort(
             origin.named = named.intersection(origin.files)
             origin.rank = Rank.SDK if origin.named else Rank.REACHED_SDK
     if merged_root:
-        folder = next(iter(merged_root)).partition("/")[0]
         origins.append(
-            Origin("wheels", folder, Rank.VENDOR_WHEEL, dict(merged_root), is_merged=True)
+            Origin("wheels", merged_folder, Rank.VENDOR_WHEEL, dict(merged_root), is_merged=True)
         )
     taken = {runfile for origin in origins for runfile in origin.files}.union(moved)
     for origin in _origins(nested):

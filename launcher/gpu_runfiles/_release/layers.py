@@ -29,6 +29,8 @@ class _Part(NamedTuple):
     layer: str
     title: str
     root: str
+    #: The start of its runfiles' names that varies with the workspace, such as the repository.
+    prefix: str
 
 
 def divide(output: str, division: str, sdk: Layer, app: Layer) -> None:
@@ -43,7 +45,7 @@ def divide(output: str, division: str, sdk: Layer, app: Layer) -> None:
     homes = {name: part for name in members if (part := _home(name, members, parts))}
     layers: dict[str, dict[str, dict[str, Member]]] = {part[0]: {} for part, _ in asked["parts"]}
     for name, part in homes.items():
-        layers[part.layer].setdefault(part.title, {})[_in_part(name)] = members.pop(name)
+        layers[part.layer].setdefault(part.title, {})[_in_part(name, part)] = members.pop(name)
     for path, listed in layers.items():
         Path(path).write_text(json.dumps(listed, sort_keys=True))
     links = _links(homes, folders_of(members), top)
@@ -62,13 +64,15 @@ def _home(name: str, members: Mapping[str, Member], parts: Mapping[str, _Part]) 
     return part
 
 
-def _in_part(name: str) -> str:
-    """Leaves out the program's name, and the repository's, which varies with the workspace."""
-    return "".join(name.split("/", 2)[2:])
+def _in_part(name: str, part: _Part) -> str:
+    """Leaves out the program's name, and the part's prefix."""
+    return name.partition("/")[2].removeprefix(part.prefix).lstrip("/")
 
 
-def _links(homes: Mapping[str, _Part], own_folders: set[str], top: str) -> dict[str, str]:
-    """Returns the title of the part that each of the program's links leads into."""
+def _links(
+    homes: Mapping[str, _Part], own_folders: set[str], top: str
+) -> dict[str, tuple[str, str]]:
+    """Returns the title of the part that each of the program's links leads into, and where to."""
     names = collections.defaultdict(list)
     for name, part in homes.items():
         names[part].append(name)
@@ -79,7 +83,7 @@ def _links(homes: Mapping[str, _Part], own_folders: set[str], top: str) -> dict[
         # Through a link to an archive's `bin`, `bin/..` would not be the whole SDK.
         while users[top + part.root] < 2 and posixpath.dirname(name) not in mixed:
             name = posixpath.dirname(name)
-        links[name] = part.title
+        links[name] = part.title, _in_part(name, part)
     return links
 
 
@@ -104,8 +108,8 @@ def write_program(output: str, listed: str, of_layers: Iterable[str]) -> None:
         item for path in of_layers for item in json.loads(Path(path).read_text()).items()
     )
     members = _members(own)
-    for name, title in links.items():
-        members[name] = contents.link_between(name, f"{folders[title]}/{_in_part(name)}")
+    for name, (title, inner) in links.items():
+        members[name] = contents.link_between(name, f"{folders[title]}/{inner}")
     tar.write(output, members)
 
 

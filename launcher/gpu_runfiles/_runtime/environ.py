@@ -3,9 +3,9 @@
 import os
 
 from gpu_runfiles._formats import table
-from gpu_runfiles._formats.variables import COMPILERS, PREFER_HOST, PYTHON, TARGET
+from gpu_runfiles._formats.variables import COMPILERS, INTERPRETERS, PREFER_HOST, PYTHON
 from gpu_runfiles._launch.cluster import MPI_AGENTS
-from gpu_runfiles._launch.exports import EXPORTED, TEST_VARIABLES
+from gpu_runfiles._launch.exports import DRIVER_FOLDERS, EXPORTED, TEST_VARIABLES
 
 
 def environ() -> dict[str, str]:
@@ -21,5 +21,5 @@ def environ() -> dict[str, str]:
     exported += os.environ.get(TEST_VARIABLES, "").split()
     own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", table.VARIABLE, EXPORTED]
     own += [*MPI_AGENTS, PREFER_HOST, *((COMPILERS, "PATH") if COMPILERS in os.environ else ())]
-    names = (*own, TARGET, PYTHON, TEST_VARIABLES, *exported)
+    names = (*own, DRIVER_FOLDERS, INTERPRETERS, PYTHON, TEST_VARIABLES, *exported)
     return {name: os.environ[name] for name in names if name in os.environ}

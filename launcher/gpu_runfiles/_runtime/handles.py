@@ -13,7 +13,7 @@ from typing import Literal
 from gpu_runfiles import _vendors
 from gpu_runfiles._formats import names, table
 from gpu_runfiles._host import driver, ld_so
-from gpu_runfiles._launch.site.sitecustomize import ask_loader
+from gpu_runfiles._launch.site._gpu_runfiles_find_library import ask_loader
 
 
 class LibraryNotFoundError(OSError):

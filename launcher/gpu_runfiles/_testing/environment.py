@@ -3,6 +3,7 @@
 import contextlib
 import os
 
+from gpu_runfiles._launch import handover
 from gpu_runfiles._launch.environment import ResolvedPlan
 from gpu_runfiles._launch.exports import TEST_VARIABLES
 
@@ -35,8 +36,7 @@ def _of_the_test_above() -> dict[str, str]:
     with contextlib.suppress(OSError):
         while process:
             with open(f"/proc/{process}/environ", "rb") as file:
-                entries = os.fsdecode(file.read()).split("\0")
-            theirs = {name: value for name, _, value in (each.partition("=") for each in entries)}
+                theirs = handover.parse(file.read())
             if TEST_VARIABLES in theirs:
                 names = [TEST_VARIABLES, *theirs[TEST_VARIABLES].split()]
                 return {name: theirs[name] for name in names if name in theirs}

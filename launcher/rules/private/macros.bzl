@@ -1,11 +1,8 @@
 """Checks a macro's attributes, and adds to them."""
 
-load("//launcher/rules/private/launch:devices.bzl", "device_tags")
-
 visibility("//...")
 
 _LINUX = Label(":_linux")
-_GPU_TESTS = Label(":_gpu_tests")
 
 _OF_THE_PROGRAM = "Give it to the target that is wrapped."
 
@@ -15,6 +12,7 @@ _REMEDIES = {
     "deps": _OF_THE_PROGRAM,
     "gpus": "Only tests lease devices.",
     "linkshared": "Give a gpu_cc_library to cc_shared_library.",
+    "py_rule": "Only gpu_py_binary and gpu_py_test take it.",
     "pytest": "Only gpu_py_test runs pytest.",
     "python_headers": "Only gpu_py_extension takes it.",
     "python_version": _OF_THE_PROGRAM,
@@ -28,12 +26,12 @@ def refuse(macro, name, attributes, refused):
         if key in attributes:
             fail("%s: %s has no attribute `%s`. %s" % (name, macro, key, _REMEDIES.get(key, "Remove it.")))
 
-def _constrained(attributes, constraint):
+def constrained(attributes, constraint):
     return attributes | {"target_compatible_with": [constraint] + (attributes.get("target_compatible_with") or [])}
 
 def only_on_linux(attributes):
     """Returns the attributes with one more constraint, so that elsewhere nothing is analyzed."""
-    return _constrained(attributes, _LINUX)
+    return constrained(attributes, _LINUX)
 
 def with_sdk(name, sdk, attributes):
     """Returns the attributes of a rule that compiles. It takes its SDK once for each platform."""
@@ -41,11 +39,8 @@ def with_sdk(name, sdk, attributes):
         fail("%s: it has no `sdk`. Give it one, such as sdk = \"@cuda\"." % name)
     return only_on_linux(attributes) | {"exec_sdk": sdk, "name": name, "sdk": sdk}
 
-def with_gpus(name, gpus, attributes):
-    """Returns the attributes of a test that leases this many devices."""
-    if type(gpus) != "int" or gpus < 0:
-        fail("%s: gpus is %r. It takes a plain whole number, such as 1, and no select()." % (name, gpus))
-    return _constrained(attributes, _GPU_TESTS) | {"gpus": gpus, "tags": with_tags(attributes, "gpu", *device_tags(attributes))} if gpus else attributes
+def among(attributes, keys):
+    return {key: value for key, value in attributes.items() if key in keys}
 
 def with_tags(attributes, *tags):
     return depset(list(attributes.get("tags") or []) + list(tags)).to_list()

@@ -1,7 +1,6 @@
 """Runs the operations of the libraries that a program has, and prints a line for each."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Mapping
 
@@ -9,7 +8,7 @@ import gpu_runfiles
 from gpu_runfiles import _vendors
 from gpu_runfiles._commands.check.operations import OPERATIONS
 from gpu_runfiles._formats.plan import Inventory
-from gpu_runfiles._host import child
+from gpu_runfiles._host import child, python
 from gpu_runfiles._launch import environment
 from gpu_runfiles._launch.environment import ResolvedPlan
 
@@ -28,7 +27,7 @@ except Exception as error:
 
 def check(resolved: ResolvedPlan, inventory: Inventory) -> int:
     """Returns the exit status."""
-    launched = environment.build(resolved, sys.executable)
+    launched = environment.build(resolved, python.real())
     served = {name: one["soname"] for one in inventory["libraries"] for name in one["served_as"]}
     verdicts: Counter[str] = Counter()
 

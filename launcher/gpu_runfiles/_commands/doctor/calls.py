@@ -2,11 +2,10 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Iterator, Mapping
 
 from gpu_runfiles._commands.doctor.report import Finding
-from gpu_runfiles._host import ld_so
+from gpu_runfiles._host import ld_so, python
 
 
 def findings(loader: str, launched: Mapping[str, str]) -> Iterator[Finding]:
@@ -30,6 +29,6 @@ def _profiles_calls(loader: str, launched: Mapping[str, str]) -> bool:
     folder, name = os.path.split(loader)
     environment = {**launched, "LD_PRELOAD": f"./{name}", "LD_DEBUG": "reloc"}
     environment.pop("LD_DEBUG_OUTPUT", None)
-    command = [sys.executable, "-I", "-S", "-c", ""]
+    command = [python.real(), "-I", "-S", "-c", ""]
     log = subprocess.run(command, cwd=folder, env=environment, capture_output=True).stderr
     return os.fsencode(f"relocation processing: ./{name} (lazy)") in log

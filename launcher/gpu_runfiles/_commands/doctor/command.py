@@ -25,7 +25,7 @@ from gpu_runfiles._commands.doctor.report import (
 )
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Inventory
-from gpu_runfiles._host import child
+from gpu_runfiles._host import child, python
 from gpu_runfiles._launch import environment
 from gpu_runfiles._launch.environment import ResolvedPlan
 
@@ -41,7 +41,7 @@ def doctor(resolved: ResolvedPlan, inventory: Inventory, as_json: bool) -> int:
 def _examine(program: Program) -> Report:
     findings: list[Finding] = []
     try:
-        launched = environment.build(program.resolved, sys.executable)
+        launched = environment.build(program.resolved, python.real())
     except UserError as error:
         launched = None
         remedy = "Put that right and run doctor again. No library was loaded, no export worked out."

@@ -9,7 +9,7 @@ from gpu_runfiles._commands.doctor.program import Program
 from gpu_runfiles._commands.doctor.report import Finding, Severity
 from gpu_runfiles._formats.plan import KnownLibrary
 from gpu_runfiles._host import child
-from gpu_runfiles._launch.site.sitecustomize import REFUSED
+from gpu_runfiles._launch.site._gpu_runfiles_find_library import REFUSED
 
 # Each process may map hundreds of megabytes.
 _AT_ONCE = 4

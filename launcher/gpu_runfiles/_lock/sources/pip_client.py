@@ -7,11 +7,11 @@ import ast
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 
 import pip
 
+from gpu_runfiles._host import python
 from gpu_runfiles._lock.model import Platform
 
 # Most SDK wheels are for any Python.
@@ -81,5 +81,5 @@ def _run(
     values: Mapping[str, str], arguments: Sequence[str], environment: Mapping[str, str]
 ) -> subprocess.CompletedProcess[str]:
     folder = os.path.dirname(os.path.dirname(pip.__file__))
-    command = [sys.executable, "-c", _START, folder, json.dumps(values)]
+    command = [python.real(), "-c", _START, folder, json.dumps(values)]
     return subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True)

@@ -1,7 +1,7 @@
 """Declares the targets of `gpu_cc_binary` and `gpu_cc_test`."""
 
 load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
-load("//launcher/rules/private:macros.bzl", "only_on_linux", "with_sdk", "with_tags")
+load("//launcher/rules/private:macros.bzl", "among", "only_on_linux", "with_sdk", "with_tags")
 load(":library.bzl", "LIBRARY_ATTRIBUTES", "PROGRAMS_OBJECTS", "gpu_cc_library")
 
 visibility("//...")
@@ -21,13 +21,9 @@ def declare_cc_program(name, sdk, attributes):
       The program's label, and the attributes that are left for its wrapper.
     """
     given = {key: value for key, value in attributes.items() if value != None}
-
-    def among(keys):
-        return {key: value for key, value in given.items() if key in keys}
-
-    private = among(_OF_EVERY_TARGET) | {"tags": with_tags(given, "manual"), "visibility": ["//visibility:private"]}
+    private = among(given, _OF_EVERY_TARGET) | {"tags": with_tags(given, "manual"), "visibility": ["//visibility:private"]}
 
     # Nothing refers to a file of tests.
-    gpu_cc_library(**(with_sdk(name, sdk, among(LIBRARY_ATTRIBUTES) | private) | {"alwayslink": True, "name": name + PROGRAMS_OBJECTS}))
-    cc_binary(name = name + "_unwrapped", deps = [name + PROGRAMS_OBJECTS], **only_on_linux(among(_OF_LINKING) | private))
+    gpu_cc_library(**(with_sdk(name, sdk, among(given, LIBRARY_ATTRIBUTES) | private) | {"alwayslink": True, "name": name + PROGRAMS_OBJECTS}))
+    cc_binary(name = name + "_unwrapped", deps = [name + PROGRAMS_OBJECTS], **only_on_linux(among(given, _OF_LINKING) | private))
     return name + "_unwrapped", {key: value for key, value in given.items() if key == "data" or key not in LIBRARY_ATTRIBUTES and key not in _OF_LINKING}

@@ -64,7 +64,7 @@ def sdk_in_wheels(ctx):
     (root,) = roots
 
     # Headers include each other by relative paths, so they are taken from the merged root.
-    sdk = _describe(ctx, {name.partition("/")[2]: file for name, file in root.links.items()}, _wheels_of(ctx.attr.wheels))
+    sdk = _describe(ctx, root.links, _wheels_of(ctx.attr.wheels))
     executors = _wheels_of(ctx.attr.exec_wheels)
     tools = _describe(None, merged_root([each for each in executors if each.layout.is_for_root]), executors)
     runtime = sdk.libraries.get(LINKED["cudart"][0])

@@ -31,7 +31,7 @@ def _write(output: str, sources: Iterable[str]) -> None:
 def main(output: str, site: str, *sources: str) -> None:
     _write(output, [each for each in sources if each.endswith(".py")])
     # Every Python of a program imports this one, and would have to read the large zip's index.
-    _write(site, [each for each in sources if each.endswith("/sitecustomize.py")])
+    _write(site, [each for each in sources if "/_launch/site/" in each])
 
 
 if __name__ == "__main__":

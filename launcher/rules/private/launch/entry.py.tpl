@@ -1,9 +1,13 @@
-"""Starts the real main file of a gpu_py_binary or gpu_py_test, or stops if it has no launcher."""
+"""The main file of a gpu_py_binary or gpu_py_test. It launches, and then runs the real one."""
 
 import sys
 
 _setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-from gpu_runfiles._commands.entry import enter
+try:
+    from gpu_runfiles._commands.entry import Entry
+finally:
+    sys.dont_write_bytecode = _setting
 
-sys.dont_write_bytecode = _setting
-enter(__file__, **%arguments%)
+entry = Entry(__file__, %arguments%)
+if __name__ == "__main__":
+    entry.run()

@@ -19,6 +19,7 @@ def _machine(ctx):
     # Read only where they matter, since each change to one loads the users' packages again.
     names = DEVICE_VARIABLES + ["GPU_RUNFILES_DEVICES", "GPU_RUNFILES_TESTS_PER_DEVICE"] if count else []
     facts = {
+        "IGNORES_SHELL": ctx.getenv("GPU_RUNFILES_DEVICES") == "",
         "LOCAL_GPUS": int(count) if count else None,
         "MEMORY_MEGABYTES": _memory_megabytes(ctx),
         "SHELL": {name: ctx.getenv(name, "") for name in names},

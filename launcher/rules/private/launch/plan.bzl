@@ -9,47 +9,63 @@ visibility("//...")
 def _describe(package):
     return {"scan": package.scan.path} | {key: getattr(package, key) for key in ("kind", "label", "name", "root", "version")}
 
-def plan(ctx, named, reached, loader, stub, target):
+def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
     """Registers the action. It reads only scans, so that editing a program doesn't rerun it.
 
     Args:
-      ctx: The wrapper's rule context.
+      ctx: The context of a rule that has `launch_attributes`.
+      program: As for `launch`.
       named: The packages of its `sdks`.
       reached: The PackagesInfo of all else.
       loader: The package of the loader, in a list.
-      stub: The target's executable.
-      target: What the launcher has to know besides.
+      python: The runfile of the launcher's interpreter, or the path of a host's.
+      stub: As for `launch`.
+      interpreter_stub: The same.
 
     Returns:
       Its `request`, `inputs` and `outputs`. Those are pairs of a name and a File: the plan, the loader's
-      table, the inventory for `doctor`, and for a Python target the folder that has its `sys.executable`.
+      table, the inventory for `doctor`, the stubs, and for a Python target the folder of `sys.executable`.
     """
+    name = program.label.name
     own = reached.own.to_list()
     packages = {"loader": loader, "nested": reached.nested.to_list(), "own": own, "sdks": named}
     scanned = {role: [package for package in each if package.scan] for role, each in packages.items()}
-    outputs = {name: ctx.actions.declare_file("%s.gpu_%s" % (ctx.label.name, name)) for name in ("plan", "table", "inventory")}
-    if target["interpreter"]:
-        # Its name is all that a job gets to see when it is rebuilt with another SDK meanwhile.
-        outputs["interpreter"] = ctx.actions.declare_directory(ctx.label.name + ".python.until_sdk_changes")
-        target = target | {"interpreter": target["interpreter"] | {"stub": runfile_name(outputs["interpreter"])}}
-    request = ctx.actions.declare_file(ctx.label.name + ".gpu_request.json")
+    outputs = {kind: ctx.actions.declare_file("%s.gpu_%s" % (name, kind)) for kind in ("plan", "table", "inventory")}
+    outputs["stub"] = stub
+    if interpreter_stub:
+        outputs["interpreter"] = interpreter_stub
+
+        # A job that is rebuilt with another SDK sees only this name, in the error of its next child.
+        outputs["children"] = ctx.actions.declare_directory(name + ".python.until_sdk_changes")
+    runfiles = {kind: runfile_name(file) for kind, file in outputs.items()}
+    request = ctx.actions.declare_file(name + ".gpu_request.json")
     ctx.actions.write(request, json.encode({
         "allow_host": ctx.attr.allow_host,
         "merges": {merge.kind: [merge.package.root] + [each.scan.path for each in merge.members] for merge in reached.merges},
         "namesakes": namesakes(reached, own),
-        "outputs": {name: file.path for name, file in outputs.items()},
+        "outputs": {kind: file.path for kind, file in outputs.items()},
         "packages": {role: [_describe(package) for package in each] for role, each in scanned.items()},
-        "stub": stub.path,
-        "target": target | {
-            "inventory": runfile_name(outputs["inventory"]),
-            "label": title(ctx.label),
+        "stubs": {
+            "blank": ctx.file._stub.path,
+            "launcher": runfile_name(ctx.file._launcher),
+            "python": python,
+            "runfiles": runfiles,
+        },
+        "target": {
+            "env": program.env,
+            "gpus": program.gpus,
+            "inventory": runfiles["inventory"],
+            "is_python": program.is_python,
+            "label": title(program.label),
             "loader": runfile_name(ctx.file._loader),
+            "program": program.runfile,
             "site": runfile_name(ctx.file._site),
-            "stub": runfile_name(stub),
-            "table": runfile_name(outputs["table"]),
+            "stub": runfiles["stub"],
+            "table": runfiles["table"],
         },
     }))
-    planned = struct(request = request, inputs = depset([request, stub] + [package.scan for each in scanned.values() for package in each]), outputs = tuple(outputs.items()))
+    scans = [package.scan for each in scanned.values() for package in each]
+    planned = struct(request = request, inputs = depset([request, ctx.file._stub] + scans), outputs = tuple(outputs.items()))
     _run(ctx, ["plan", request], planned.inputs, outputs)
     return planned
 

@@ -1,63 +1,111 @@
 """Declares the targets of `gpu_py_binary` and `gpu_py_test`."""
 
-load("@gpu_runfiles_rules_python//:api.bzl", "declare_program", "with_defaults")
-load("//launcher/rules/private:macros.bzl", "only_on_linux", "with_gpus", "with_tags")
-load(":entry.bzl", "python_entry")
+load("@rules_python//python:defs.bzl", "py_binary", "py_test")
+load("//launcher/rules/private:macros.bzl", "among", "only_on_linux", "with_tags")
+load("//launcher/rules/private:rules_python.bzl", "CAN_PRECOMPILE")
+load(":devices.bzl", "with_gpus")
+load(":entry.bzl", "ENTRY", "python_entry")
 load(":interpreter.bzl", "gpu_interpreter")
-load(":python.bzl", "py_binary", "py_test")
+load(":python_plan.bzl", "PLAN", "python_plan", "python_plan_for_version")
 
 visibility("//...")
 
-_LINUX = Label("@platforms//os:linux")
+_LIBRARY = Label("//launcher/rules/private:_lib")
+_PYTEST_LIBRARY = Label("//launcher/rules/private:_pytest")
 
-# Bazel acts on these only for the target that it is asked to run. The entry takes the last.
-_NOT_FOR_THE_PROGRAM = ("args", "deprecation", "env_inherit", "flaky", "local", "shard_count", "size", "timeout", "main_module")
-_FOR_THE_ENTRY = ("compatible_with", "main", "main_module", "restricted_to", "srcs", "target_compatible_with")
+_IS_LINUX = select({Label("@platforms//os:linux"): True, "//conditions:default": False})
 
-def _for_the_program(attributes):
-    """The program is no test, so it lacks that execution group. Nothing can be taken out of a select()."""
-    kept = {key: value for key, value in attributes.items() if key not in _NOT_FOR_THE_PROGRAM}
-    for key in [each for each in ("exec_group_compatible_with", "exec_properties") if each in kept]:
-        value = kept.pop(key)
-        if type(value) == "dict":
-            kept[key] = {name: value[name] for name in value if name.partition(".")[0] != "test"}
-    return kept
+# Even where nothing asks for bytecode, rules_python declares actions for it. Those of two targets
+# with one source conflict if only one has a tag such as no-sandbox, or that which claims a GPU.
+_ONLY_IF_ASKED = select({
+    Label("//launcher/rules/private:_precompile_is_auto"): "disabled",
+    "//conditions:default": "inherit",
+})
 
-def declare_python(name, attributes, sdks, allow_host, is_test = False, gpus = 0, pytest = False):
-    """Declares the target `name`, its interpreter, and its private helpers.
+_OF_EVERY_TARGET = ("compatible_with", "restricted_to", "target_compatible_with", "testonly")
+_FOR_THE_ENTRY = ("main", "main_module", "srcs")
+_FOR_THE_PLAN = ("data", "deps", "env", "pyc_collection", "python_version", "toolchains")
+
+def declare_python(name, attributes, sdks, allow_host, py_rule, is_test = False, gpus = 0, pytest = False):
+    """Declares the target `name`, its interpreter, and its two private helpers.
 
     Args:
       name: The target's name.
       attributes: What the user would have given to `py_binary` or `py_test`.
       sdks: As for `gpu_py_binary`.
       allow_host: The same.
+      py_rule: The same.
       is_test: Whether it is a test.
       gpus: As for `gpu_py_test`.
       pytest: The same.
     """
-    given = with_defaults({key: value for key, value in attributes.items() if value != None})
-    given["deps"] = given.get("deps", []) + [Label("//launcher/rules/private:_pytest" if pytest else "//launcher/rules/private:_lib")]
+    given = {key: value for key, value in attributes.items() if value != None}
+    _check(name, given, py_rule, pytest)
     if pytest and "shard_count" in given:
         # pytest numbers the parameters that it can't name. Where they come from a set, the shards
         # agree on which is which only if they hash alike.
         given["env"] = {"PYTHONHASHSEED": "0"} | given.get("env", {})
-    if "main_module" in given and (pytest or "main" in given):
-        fail("%s: %s can't go with main_module. Remove one of the two." % (name, "pytest = True runs files, so it" if pytest else "`main`"))
     if sdks and type(sdks) != "select":
         given = only_on_linux(given)
 
-    program, entry = name + "_unwrapped", name + "_unwrapped_entry.py"
+    shared = ({"testonly": True} if is_test else {}) | among(given, _OF_EVERY_TARGET)
+    private = shared | {"tags": _tags_of_helpers(given), "visibility": ["//visibility:private"]}
+    python_entry(name = name + ENTRY, pytest = bool(pytest), **(private | among(given, _FOR_THE_ENTRY)))
+
     own = with_gpus(name, gpus, given) if is_test else given
-    (py_test if is_test else py_binary)(
-        name = name,
+    (python_plan_for_version if "python_version" in given else python_plan)(
+        name = name + PLAN,
         allow_host = allow_host,
-        binary = select({_LINUX: program, "//conditions:default": None}),
-        plain = select({_LINUX: [], "//conditions:default": [program]}),
+        gpus = gpus,
+        is_linux = _IS_LINUX,
+        is_test = is_test,
         sdks = sdks,
-        **own
+        sources = given.get("srcs", []),
+        **(private | among(given, _FOR_THE_PLAN))
     )
-    private = {"tags": with_tags(given, "manual"), "visibility": ["//visibility:private"]} | ({"testonly": given.get("testonly", True)} if is_test else {})
-    python_entry(name = entry, pytest = bool(pytest), target = name, **({key: given[key] for key in _FOR_THE_ENTRY + ("testonly",) if key in given} | private))
-    shared = {key: given[key] for key in ("compatible_with", "restricted_to", "testonly", "visibility") if key in given}
-    gpu_interpreter(name = name + ".python", program = name, tags = ["manual"], **only_on_linux(({"testonly": True} if is_test else {}) | shared))
-    declare_program(**(_for_the_program(given) | private | {"main": entry, "name": program, "srcs": given.get("srcs", []) + [entry]}))
+    gpu_interpreter(
+        name = name + ".python",
+        program = name,
+        tags = ["manual"],
+        visibility = given.get("visibility"),
+        **(shared | only_on_linux({}))
+    )
+
+    own = {key: value for key, value in own.items() if key != "main_module"} | {
+        # The library comes last, since its folder has names such as `rules`.
+        "deps": [":" + name + PLAN] + own.get("deps", []) + [_PYTEST_LIBRARY if pytest else _LIBRARY],
+        "main": name + ENTRY,
+        "srcs": own.get("srcs", []) + [name + ENTRY],
+    }
+    if py_rule:
+        py_rule(name = name, **own)
+        _require_entry(name)
+        return
+    if CAN_PRECOMPILE and "pyc_collection" not in own:
+        own.setdefault("precompile", _ONLY_IF_ASKED)
+    (py_test if is_test else py_binary)(name = name, **own)
+
+def _check(name, given, py_rule, pytest):
+    if "main_module" in given and pytest:
+        fail("%s: pytest = True runs files, so it can't go with main_module. Remove one of the two." % name)
+    if "main_module" in given and "main" in given:
+        fail("%s: `main` can't go with main_module. Remove one of the two." % name)
+    if py_rule != None and type(py_rule) not in ("builtin_function_or_method", "function", "macro", "rule"):
+        fail("%s: py_rule is %r. It takes the rule or macro itself: load it, and write its name with no quotes." % (name, py_rule))
+    for key in ("deps", "srcs"):
+        if type(given.get(key, [])) not in ("list", "select"):
+            fail("%s: `%s` is %r. It takes a list of labels, or a select() of lists." % (name, key, given[key]))
+
+def _tags_of_helpers(given):
+    """Their actions must not wait for a GPU."""
+    return [tag for tag in with_tags(given, "manual") if not tag.startswith("resources:")]
+
+def _require_entry(name):
+    """A macro that has chosen another main file would run with no launcher."""
+    declared = native.existing_rule(name)
+    main = declared.get("main") if declared else None
+    if not str(main).endswith(name + ENTRY):
+        fail((
+            "%s: its py_rule did not declare a target of this name with main = %r, so it would run on the host's CUDA or ROCm." +
+            " Have that macro pass `name`, `main`, `srcs` and `deps` on. To run pytest, give gpu_py_test pytest = True."
+        ) % (name, name + ENTRY))

@@ -10,11 +10,39 @@ if sys.hexversion < 0x030A0000:
     )
 
 
-def _use_bytecode() -> None:
+def launch() -> None:
+    """Is for the stub."""
+    _prepare(sys.executable)
+    from gpu_runfiles._commands.launch import from_stub
+
+    from_stub()
+
+
+def launch_in_place(runfiles: str, plan: str, arguments: "list[str]") -> None:
+    """Is for a Python target's entry."""
+    import os
+
+    python = sys.executable
+    if sys.prefix != sys.base_prefix and os.path.islink(python):
+        # In a virtual environment, that link leads to the interpreter among the runfiles.
+        python = os.path.normpath(os.path.join(os.path.dirname(python), os.readlink(python)))
+    _prepare(python)
+    from gpu_runfiles._commands.launch import from_entry
+
+    from_entry(runfiles, plan, arguments)
+
+
+def _prepare(python: str) -> None:
+    import gc
+
+    gc.disable()  # The imports would set it off, and this process soon becomes the program.
+    _use_bytecode(python.rpartition("/bin/")[0])
+
+
+def _use_bytecode(prefix: str) -> None:
     """Python finds its standard library from its real path, and only the runfiles have bytecode."""
     import posix  # Before 3.11, `os` is itself a file of that library.
 
-    prefix = sys.executable.rpartition("/bin/")[0]
     for index, entry in enumerate(sys.path):
         in_runfiles = prefix + entry[len(sys.base_prefix) :]
         try:
@@ -22,29 +50,3 @@ def _use_bytecode() -> None:
                 sys.path[index] = in_runfiles
         except OSError:
             pass
-
-
-def launch() -> None:
-    import gc
-
-    gc.disable()  # The imports would set it off, and this process soon becomes the program.
-    _use_bytecode()
-    from gpu_runfiles._commands.launch import main
-
-    main()
-
-
-def run_script() -> None:
-    """Runs the script in sys.argv[1] as `python SCRIPT` does, but on the runfiles' bytecode."""
-    _use_bytecode()
-    import os
-
-    del sys.path[0], sys.argv[0]
-    if sys.path[0] == "":
-        sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
-    with open(sys.argv[0], "rb") as script:
-        code = compile(script.read(), sys.argv[0], "exec", dont_inherit=True)
-    del sys.modules[__name__]
-    names = vars(sys.modules["__main__"])
-    names["__file__"] = sys.argv[0]
-    exec(code, names)

@@ -1,14 +1,20 @@
-"""The aspect that finds each of a program's packages once, on the target that has its files."""
+"""The aspect that finds each of a program's packages once, on the target that has its files.
+
+rules_python's rules pass on all of their dependencies' runfiles, so for them it flattens nothing.
+Any other rule may drop files or add its own, so its runfiles decide. Flattening those of each
+library in a chain would take quadratic time. So such a library stays *unsettled*, and the first
+target above it that is no such library does that once.
+"""
 
 load("@bazel_skylib//lib:structs.bzl", "structs")
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//launcher/rules/private:files.bzl", "title")
-load("//launcher/rules/private:names.bzl", "is_gpu_library")
-load("//launcher/rules/private:unofficial.bzl", "declared_links", "is_of_rules_python")
-load(":bytecode.bzl", "PACKAGE_ATTRIBUTES", "ToolchainPythonInfo")
+load("//launcher/rules/private:rules_python.bzl", "is_of_rules_python")
+load("//launcher/rules/private:unofficial.bzl", "declared_links")
+load(":bytecode.bzl", "PACKAGE_ATTRIBUTES", "ToolchainPythonInfo", "gpu_files_of")
 load(":merge.bzl", "merge_wheels")
 load(":package.bzl", "interpreter_packages", "packages_among", "relabelled", "sdk_package")
-load(":providers.bzl", "ArchiveInfo", "GpuSdkInfo", "LaunchedInfo", "PackagesInfo")
+load(":providers.bzl", "ArchiveInfo", "EntryInfo", "GpuSdkInfo", "LaunchedInfo", "PackagesInfo")
 load(":sdk.bzl", "sdks_among")
 
 visibility("//...")
@@ -18,33 +24,99 @@ _AS_DEPS = ["binary", "deps", "dynamic_deps", "exports", "implementation_deps", 
 _AS_DATA = ["srcs", "data"]
 
 def _targets(attributes, names):
-    values = [getattr(attributes, name, []) for name in names]
-    return [each for value in values for each in (value if type(value) == "list" else [value]) if type(each) == "Target"]
+    found = []
+    for name in names:
+        value = getattr(attributes, name, [])
+        found += [each for each in (value if type(value) == "list" else [value]) if type(each) == "Target"]
+    return found
 
-def _inherit(deps, data):
-    infos = [(each[PackagesInfo], are_data and LaunchedInfo in each) for targets, are_data in ((deps, False), (data, True)) for each in targets if PackagesInfo in each]
-    return struct(
-        dependencies = [(each.label, each[PackagesInfo]) for each in deps + data if PackagesInfo in each and each[PackagesInfo].own],
-        infos = [info for info, _ in infos],
-        own = depset(transitive = [info.own for info, is_nested in infos if not is_nested]),
-        nested = depset(transitive = [each for info, is_nested in infos for each in ([info.own] if is_nested else []) + [info.nested]]),
-    )
+def _dependencies(deps, data):
+    """Returns each one that has packages as its `target`, its `info`, and whether it `is_nested`."""
+    found = [struct(target = each, info = each[PackagesInfo], is_nested = False) for each in deps if PackagesInfo in each]
+    return found + [
+        struct(target = each, info = each[PackagesInfo], is_nested = LaunchedInfo in each)
+        for each in data
+        if PackagesInfo in each
+    ]
 
-def _info(ctx, inherited, own, nested, links = [], as_sdk = None, covers_outputs = True, is_precompiled = False):
-    return PackagesInfo(
-        as_sdk = as_sdk,
-        covers_outputs = covers_outputs,
-        declared_links = depset(links, transitive = [info.declared_links for info in inherited.infos]),
-        dependencies = inherited.dependencies,
-        is_precompiled = is_precompiled or any([info.is_precompiled for info in inherited.infos]),
-        merges = merge_wheels(ctx, own, [merge for info in inherited.infos for merge in info.merges]),
-        nested = nested,
-        own = own,
-        plans = depset(transitive = [info.plans for info in inherited.infos]),
-    )
+def _inherited(dependencies):
+    """Returns the depsets `own` and `nested` of all that these have."""
+    own = [each.info.own for each in dependencies if not each.is_nested]
+    nested = []
+    for each in dependencies:
+        nested += [each.info.own, each.info.nested] if each.is_nested else [each.info.nested]
+    return struct(own = depset(transitive = own), nested = depset(transitive = nested))
 
-def collect(ctx, deps, data, packages = [], files = [], links = [], is_precompiled = False):
-    """Collects for a target that passes on all of its dependencies' runfiles. It flattens none.
+def _info(ctx, dependencies, own, nested, links = [], python_programs = [], **fields):
+    infos = [each.info for each in dependencies]
+    merges = {merge.key: merge for info in infos for merge in info.merges}.values()
+    given = {"as_sdk": None, "covers_outputs": True, "is_precompiled": False, "is_settled": True} | fields
+    return PackagesInfo(**(given | {
+        "declared_links": depset(links, transitive = [info.declared_links for info in infos]),
+        "dependencies": [(each.target.label, each.info) for each in dependencies if each.info.own],
+        "is_precompiled": given["is_precompiled"] or any([info.is_precompiled for info in infos]),
+        "launched": depset(transitive = [info.launched for info in infos]),
+        "merges": merge_wheels(ctx, own, merges) if given["is_settled"] else merges,
+        "nested": nested,
+        "own": own,
+        "plans": depset(transitive = [info.plans for info in infos]),
+        "python_programs": depset(python_programs, transitive = [info.python_programs for info in infos]),
+    }))
+
+def _uncovered_outputs(data):
+    """Returns the files of these targets that are in no package yet, such as source files."""
+    uncovered = [each for each in data if not (PackagesInfo in each and each[PackagesInfo].covers_outputs)]
+    return depset(transitive = [each[DefaultInfo].files for each in uncovered]).to_list()
+
+def _files_of(target):
+    """Returns depsets of all that a target may bring into a program."""
+    default = target[DefaultInfo]
+    return [each.files for each in (default.default_runfiles, default.data_runfiles) if each]
+
+def _present(packages, files):
+    """Returns the packages that are among the keys of `files`, and the files that none of them has."""
+    kept = [each for each in packages if all([file in files for file in (each.scanned or each.files).to_list()])]
+    claimed = {file: None for each in kept for file in each.files.to_list()}
+    return kept, [file for file in files if file not in claimed]
+
+def _compare(dependencies, depsets):
+    """Compares the packages of these dependencies with the files that are really there.
+
+    Returns:
+      The packages that are there, as the keys of a dict, and a list of the files that none has.
+    """
+    inherited = _inherited(dependencies)
+    files = {file: None for file in depset(transitive = depsets).to_list()}
+    kept, rest = _present(inherited.own.to_list() + inherited.nested.to_list(), files)
+
+    # The links in such a program's virtual environment have the names of its wheels' files.
+    programs = depset(transitive = [each.info.python_programs for each in dependencies])
+    is_program = {label: None for label in programs.to_list()}
+    return {each: None for each in kept}, [file for file in rest if file.owner not in is_program]
+
+def _only(kept, packages):
+    return depset([each for each in packages.to_list() if each in kept])
+
+def _settle(dependencies):
+    """Returns the dependencies with only those packages that they really have, and their other files."""
+    unsettled = [each for each in dependencies if not each.info.is_settled]
+    if not unsettled:
+        return dependencies, []
+    depsets = [files for each in unsettled for files in _files_of(each.target)]
+    outputs = [each.target[DefaultInfo].files for each in unsettled if each.info.covers_outputs]
+    kept, rest = _compare(unsettled, depsets + outputs)
+
+    def settled(each):
+        fields = {"nested": _only(kept, each.info.nested), "own": _only(kept, each.info.own)}
+        return struct(target = each.target, info = _changed(each.info, fields), is_nested = each.is_nested)
+
+    return [each if each.info.is_settled else settled(each) for each in dependencies], rest
+
+def _changed(info, fields):
+    return PackagesInfo(**(structs.to_dict(info) | fields))
+
+def collect(ctx, deps, data, packages = [], files = [], **fields):
+    """Collects for a target that passes on all of its dependencies' runfiles.
 
     Args:
       ctx: The context of the rule, or of the aspect on it.
@@ -52,24 +124,26 @@ def collect(ctx, deps, data, packages = [], files = [], links = [], is_precompil
       data: The targets whose outputs it has too.
       packages: Others that it has, which come first.
       files: Its other runfiles.
-      links: Those of its outputs that are declared links.
-      is_precompiled: Whether it adds bytecode for wheels.
+      **fields: Its own `is_precompiled` and `python_programs`, and as `links` its declared links.
 
     Returns:
       Its PackagesInfo.
     """
-    inherited = _inherit(deps, data)
-    outputs = [each[DefaultInfo].files for each in data if not (PackagesInfo in each and each[PackagesInfo].covers_outputs)]
-    found = packages_among(ctx, depset(files, transitive = outputs).to_list())
-    return _info(ctx, inherited, depset(found, transitive = [depset(packages), inherited.own]), inherited.nested, links, is_precompiled = is_precompiled)
+    dependencies, unclaimed = _settle(_dependencies(deps, data))
+    inherited = _inherited(dependencies)
+    found = packages_among(ctx, depset(files + unclaimed + _uncovered_outputs(data)).to_list())
+    own = depset(found, transitive = [depset(packages), inherited.own])
+    return _info(ctx, dependencies, own, inherited.nested, **fields)
 
-def with_packages(info, first, last, sdks, plan):
-    """Returns a PackagesInfo with a plan, and more packages of its own. The first are those of the targets `sdks`."""
-    return PackagesInfo(**(structs.to_dict(info) | {
-        "declared_links": depset(transitive = [info.declared_links] + [each[PackagesInfo].declared_links for each in sdks]),
+def with_launcher(info, first, last, sdks, plan, launched):
+    """Returns a program's PackagesInfo, with more packages. The first are those of the targets `sdks`."""
+    links = [each[PackagesInfo].declared_links for each in sdks]
+    return _changed(info, {
+        "declared_links": depset(transitive = [info.declared_links] + links),
+        "launched": depset([launched], transitive = [info.launched]),
         "own": depset(last, transitive = [depset(first), info.own]),
         "plans": depset([plan], transitive = [info.plans]),
-    }))
+    })
 
 def packages_of_sdk(ctx, sdk):
     """Returns the packages of a target that is given as an SDK."""
@@ -77,11 +151,10 @@ def packages_of_sdk(ctx, sdk):
         fail("%s: %s is a library or a program, and no SDK. Put it in `deps` or `data`, or make a gpu_sdk of its files." % (title(ctx.label), title(sdk.label)))
     return sdk[PackagesInfo].as_sdk
 
-def _present(packages, files):
-    """Returns the packages that are among the keys of `files`, and the files that none of them has."""
-    kept = [each for each in packages if all([file in files for file in (each.scanned or each.files).to_list()])]
-    claimed = {file: None for each in kept for file in each.files.to_list()}
-    return kept, [file for file in files if file not in claimed]
+def precompiles_wheels(ctx, pyc_collection):
+    """Says whether rules_python gives bytecode of its own to a program that has this attribute."""
+    is_inherited = pyc_collection == "inherit" and ctx.attr._python[ToolchainPythonInfo].is_precompiling
+    return is_inherited or pyc_collection == "include_pyc"
 
 def _as_sdk(ctx, sdks, known, **fields):
     """Packages that are known already, such as a locked SDK's archives, are not read again."""
@@ -92,46 +165,90 @@ def _as_sdk(ctx, sdks, known, **fields):
         found += [relabelled(ctx, each) for each in kept] + ([sdk_package(ctx, sdk.root, rest, **fields)] if rest else [])
     return found
 
-def _search(target, ctx, inherited, links):
-    """Any other rule may drop a dependency's files or add its own, so its runfiles decide."""
-    default = target[DefaultInfo]
+def _of_rules_python(target, ctx, deps, data, links, is_launched):
+    bytecode = getattr(target[PyInfo], "direct_pyc_files", depset()).to_list()
+    is_precompiled = any(["-packages/" in file.path for file in bytecode])
+    python = target[PyRuntimeInfo] if PyRuntimeInfo in target and not is_launched else None
+    return collect(
+        ctx,
+        deps,
+        data,
+        packages = interpreter_packages(ctx, python) if python else [],
+        files = bytecode + (gpu_files_of(python) if python else []),
+        is_precompiled = is_precompiled or precompiles_wheels(ctx, getattr(ctx.rule.attr, "pyc_collection", None)),
+        links = links,
+        python_programs = [] if ctx.rule.kind == "py_library" else [target.label],
+    )
 
-    # In `deps`, a cc_library's own shared library is not even built.
-    covers_outputs = ctx.rule.kind != "cc_library"
-    parts = [each.files for each in (default.default_runfiles, default.data_runfiles) if each]
-    files = {file: None for part in parts + ([default.files] if covers_outputs else []) for file in part.to_list()}
-    own, nested = inherited.own.to_list(), inherited.nested.to_list()
-    kept, rest = _present(own + nested, files)
-    kept = {each: None for each in kept}
-    own = [each for each in own if each in kept] + packages_among(ctx, rest)
-    as_sdk = _as_sdk(ctx, sdks_among(default.files.to_list()), own) if covers_outputs else None
-    return _info(ctx, inherited, depset(own), depset([each for each in nested if each in kept]), links, as_sdk, covers_outputs)
+def _of_sdk(target, ctx, dependencies, links):
+    archive = target[ArchiveInfo] if ArchiveInfo in target else None
+    fields = {"name": archive.name, "sdk": archive.sdk, "version": archive.version} if archive else {}
+    found = _as_sdk(ctx, [target[GpuSdkInfo]], _inherited(dependencies).own.to_list(), **fields)
+    return _info(ctx, dependencies, depset(found), depset(), links, as_sdk = found)
 
-def _interpreters_gpu_files(target):
-    """An interpreter that is a whole environment may have GPU libraries installed in it."""
-    files = (target[PyRuntimeInfo].files or depset()).to_list() if PyRuntimeInfo in target else []
-    return files if [file for file in files if ".so" in file.basename and is_gpu_library(file.basename)] else []
+def _covers_outputs(ctx):
+    """In `deps`, a cc_library's own shared library is not even built."""
+    return ctx.rule.kind != "cc_library"
 
-def _precompiles_wheels(ctx, bytecode):
-    collection = getattr(ctx.rule.attr, "pyc_collection", None)
-    is_asked = collection == "include_pyc" or collection == "inherit" and ctx.attr._python[ToolchainPythonInfo].is_precompiling
-    return is_asked or any(["-packages/" in file.path for file in bytecode])
+def _of_library(target, ctx, dependencies, links):
+    """Sorts the files that it adds, and leaves it unsettled."""
+    inherited = _inherited(dependencies)
+    files = _uncovered_outputs(_targets(ctx.rule.attr, ["data"]))
+    outputs = target[DefaultInfo].files.to_list() if _covers_outputs(ctx) else []
+    if outputs:
+        theirs = depset(transitive = [each.target[DefaultInfo].files for each in dependencies])
+        is_theirs = {file: None for file in theirs.to_list()}
+        files += [file for file in outputs if file not in is_theirs]
+    own = depset(packages_among(ctx, depset(files).to_list()), transitive = [inherited.own])
+    return _info(
+        ctx,
+        dependencies,
+        own,
+        inherited.nested,
+        links,
+        as_sdk = _as_sdk(ctx, sdks_among(outputs), own.to_list()) if outputs else None,
+        covers_outputs = _covers_outputs(ctx),
+        is_settled = False,
+    )
+
+def _of_other_rule(target, ctx, dependencies, links):
+    outputs = [target[DefaultInfo].files] if _covers_outputs(ctx) else []
+    kept, rest = _compare(dependencies, _files_of(target) + outputs)
+    inherited = _inherited(dependencies)
+    own = _only(kept, inherited.own).to_list() + packages_among(ctx, rest)
+    as_sdk = _as_sdk(ctx, sdks_among(outputs[0].to_list()), own) if outputs else None
+    return _info(ctx, dependencies, depset(own), _only(kept, inherited.nested), links, as_sdk = as_sdk, covers_outputs = bool(outputs))
+
+def _has_entry(target, ctx):
+    main = getattr(ctx.rule.attr, "main", None)
+    return type(main) == "Target" and EntryInfo in main and main[EntryInfo].target == target.label
+
+def _launched_as(label, info):
+    """Returns a list with that program's LaunchedInfo, if it is among these."""
+    return [each for each in info.launched.to_list() if each.label == label][-1:]
 
 def _packages(target, ctx):
     if PackagesInfo in target:
         return []
     deps, data = _targets(ctx.rule.attr, _AS_DEPS), _targets(ctx.rule.attr, _AS_DATA)
     links = declared_links(target, ctx)
+    has_entry = _has_entry(target, ctx)
+    if has_entry:
+        # Its plan has sorted all the rest.
+        deps, data = [each for each in deps if PackagesInfo in each and _launched_as(target.label, each[PackagesInfo])], []
+
+    # Only the rules of programs and tests have `args`.
+    is_library = bool(deps) and not hasattr(ctx.rule.attr, "args")
     if is_of_rules_python(ctx.rule):
-        interpreter = interpreter_packages(ctx, target[PyRuntimeInfo]) if PyRuntimeInfo in target else []
-        bytecode = getattr(target[PyInfo], "direct_pyc_files", depset()).to_list()
-        return [collect(ctx, deps, data, interpreter, files = bytecode + _interpreters_gpu_files(target), links = links, is_precompiled = _precompiles_wheels(ctx, bytecode))]
-    inherited = _inherit(deps, data)
-    if GpuSdkInfo not in target:
-        return [_search(target, ctx, inherited, links)]
-    archive = target[ArchiveInfo] if ArchiveInfo in target else None
-    fields = {"name": archive.name, "sdk": archive.sdk, "version": archive.version} if archive else {}
-    found = _as_sdk(ctx, [target[GpuSdkInfo]], inherited.own.to_list(), **fields)
-    return [_info(ctx, inherited, depset(found), depset(), links, found)]
+        info = _of_rules_python(target, ctx, deps, data, links, has_entry)
+    elif has_entry:
+        info = collect(ctx, deps, data, links = links)
+    elif GpuSdkInfo in target:
+        info = _of_sdk(target, ctx, _dependencies(deps, data), links)
+    elif is_library:
+        info = _of_library(target, ctx, _dependencies(deps, data), links)
+    else:
+        info = _of_other_rule(target, ctx, _dependencies(deps, data), links)
+    return [info] + (_launched_as(target.label, info) if has_entry else [])
 
 packages_aspect = aspect(implementation = _packages, attr_aspects = _AS_DEPS + _AS_DATA, attrs = PACKAGE_ATTRIBUTES)

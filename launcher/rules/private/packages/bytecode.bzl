@@ -4,8 +4,9 @@ Runfiles are read-only or thrown away, so Python would compile them at every sta
 """
 
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
-load("@gpu_runfiles_rules_python//:api.bzl", "PRECOMPILE_FLAG")
 load("//launcher/rules/private:files.bzl", "runfile_name")
+load("//launcher/rules/private:names.bzl", "is_gpu_library")
+load("//launcher/rules/private:rules_python.bzl", "PRECOMPILE_FLAG")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "TOOL", "run_tool")
 
 visibility("//...")
@@ -19,6 +20,7 @@ ToolchainPythonInfo = provider(
     doc = "The Python of a configuration.",
     fields = {
         "bytecode": "That of its standard library, as a package has it.",
+        "gpu_files": "What `gpu_files_of` returns for it.",
         "is_precompiling": "Whether rules_python's flag has it write bytecode itself.",
         "runtime": "Its PyRuntimeInfo, or None.",
     },
@@ -108,13 +110,24 @@ def bytecode_runfiles(ctx, packages):
         found.append(ctx.runfiles(root_symlinks = folders))
     return found
 
+def gpu_files_of(python):
+    """Returns all files of an interpreter that has GPU libraries installed in it, or else none."""
+    files = (python.files or depset()).to_list()
+    has_gpu_library = any([".so" in file.basename and is_gpu_library(file.basename) for file in files])
+    return files if has_gpu_library else []
+
 def _toolchain_python(ctx):
     toolchain = ctx.toolchains[_TOOLCHAIN]
     python = toolchain.py3_runtime if toolchain else None
     files = python.files.to_list() if python and python.files else []
     standard = [file for file in files if not [each for each in _NOT_STANDARD_LIBRARY if each in "/" + file.path.rpartition("/lib/python")[2]]]
     is_precompiling = bool(PRECOMPILE_FLAG) and ctx.attr._precompile[BuildSettingInfo].value.endswith("enabled")
-    return [ToolchainPythonInfo(bytecode = bytecode_of(ctx, python, "", standard), is_precompiling = is_precompiling, runtime = python)]
+    return [ToolchainPythonInfo(
+        bytecode = bytecode_of(ctx, python, "", standard),
+        gpu_files = gpu_files_of(python) if python else [],
+        is_precompiling = is_precompiling,
+        runtime = python,
+    )]
 
 toolchain_python = rule(
     implementation = _toolchain_python,

@@ -66,8 +66,8 @@ def merge_wheels(ctx, packages, inherited):
       inherited: The merges of its dependencies.
 
     Returns:
-      For each merge that is needed, its `kind`, `members`, `package`, `links` and `runfiles`. Those
-      have only `root_symlinks`, so that no search of a program's files takes it for another wheel.
+      For each merge that is needed, its `kind`, `members`, `package` and `links`. Those are
+      its files, by their paths in it.
     """
     merges = []
     for kind, members in _members([each for each in packages.to_list() if each.scan]).items():
@@ -92,21 +92,28 @@ def _merge(ctx, kind, members, key):
     is_linked = kind == "root" and all([each.kind == "wheel" for each in members])
     folder = "_merged_wheels_%x" % (hash(" ".join(identity + ([] if is_linked else _how_actions_run(ctx)))) & 0xffffffff)
     if is_linked:
-        links = {folder + "/" + place: _link(ctx.actions, folder + "/" + place, file) for place, file in merged_root(members).items()}
+        links = {place: _link(ctx.actions, folder + "/" + place, file) for place, file in merged_root(members).items()}
     else:
         # Copies, since a link would not move a library's real path, and a tree artifact can hold none.
-        links = {folder: ctx.actions.declare_directory(folder)}
+        links = {"": ctx.actions.declare_directory(folder)}
         scans = [each.scan for each in members]
         run_tool(
             ctx,
-            ["merge", kind, links[folder]] + scans,
+            ["merge", kind, links[""]] + scans,
             inputs = depset(scans, transitive = [each.scanned for each in members]),
             outputs = links.values(),
             mnemonic = "GpuMerge",
             progress_message = "Merging wheels in %{output}",
         )
-    package = new_package(ctx, "merge", folder, files = depset(links.values()), is_gpu = True, merged_from = tuple([each.root for each in members if kind == "root"]))
-    return struct(key = key, kind = kind, links = links, members = members, package = package, runfiles = ctx.runfiles(root_symlinks = links))
+    package = new_package(
+        ctx,
+        "merge",
+        "/".join([part for part in (ctx.label.repo_name or "_main", ctx.label.package, folder) if part]),
+        files = depset(links.values()),
+        is_gpu = True,
+        merged_from = tuple([each.root for each in members if kind == "root"]),
+    )
+    return struct(key = key, kind = kind, links = links, members = members, package = package)
 
 def merged_root(wheels):
     """Returns the wheels' file for each path in their root."""

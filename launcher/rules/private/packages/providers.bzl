@@ -40,14 +40,27 @@ PackagesInfo = provider(
         "declared_links": "depset of the files that were declared as symbolic links. It is empty from Bazel 8 on.",
         "dependencies": "The Label and the PackagesInfo of each target that it has packages from.",
         "is_precompiled": "Whether rules_python puts bytecode of its own beside the wheels' files.",
+        "is_settled": "Whether its runfiles are known to agree. If not, the target above it checks that.",
+        "launched": "depset of the LaunchedInfo of each launched program.",
         "merges": "What merge.bzl made of the wheels in `own`.",
         "nested": "depset of the PackageInfo that come from launched programs in `data`.",
         "own": "depset of all other PackageInfo, in the order of the dependencies.",
         "plans": "depset of what plan.bzl needs in order to plan each launched program again.",
+        "python_programs": "depset of the Label of each of rules_python's programs. What those make is no package.",
     },
 )
 
-LaunchedInfo = provider(doc = "Marks a launched program.", fields = {"python": "The PyRuntimeInfo that it runs on, or None if it is no Python program.", "has_interpreter": "Whether it is a Python target, and so has a NAME.python."})
+LaunchedInfo = provider(
+    doc = "Marks a launched program. The aspect gives it to a Python target, whose rule is not ours.",
+    fields = {
+        "interpreter_stub": "For a Python target, the File that is NAME.python. Otherwise None.",
+        "label": "The program's Label.",
+        "python": "The PyRuntimeInfo that it runs on, or None if it is no Python program.",
+        "stub": "The File that starts it, also on a host with no Python.",
+    },
+)
+
+EntryInfo = provider(doc = "Marks the main file of a launched Python target.", fields = {"target": "That target's Label."})
 
 ArchiveInfo = provider(doc = "What the lock says of an archive.", fields = ["name", "sdk", "version"])
 

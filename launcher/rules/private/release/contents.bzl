@@ -2,15 +2,18 @@
 
 load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name", "title")
 load("//launcher/rules/private:unofficial.bzl", "is_link")
-load("//launcher/rules/private/launch:interpreter.bzl", "write_interpreter")
 load("//launcher/rules/private/launch:plan.bzl", "plan_without")
+load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
 load("//launcher/rules/private/packages:bytecode.bzl", "compile_python")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo", "PackagesInfo")
 load(":pack.bzl", "PACK_ATTRIBUTES", "listing", "pack")
 
 visibility("//...")
 
-ATTRIBUTES = PACK_ATTRIBUTES | {"binary": attr.label(allow_files = True, mandatory = True), "exclude": attr.string_list()}
+ATTRIBUTES = PACK_ATTRIBUTES | {
+    "binary": attr.label(allow_files = True, aspects = [packages_aspect], mandatory = True),
+    "exclude": attr.string_list(),
+}
 
 def _runfiles(ctx, program):
     """Returns each name in the runfiles directory with its file. One name may occur twice."""
@@ -80,9 +83,9 @@ def contents(ctx):
       names that are a package's; and the `further_names` among those.
     """
     binary = ctx.attr.binary
-    if LaunchedInfo not in binary or PackagesInfo not in binary:
+    if LaunchedInfo not in binary:
         fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. Make it one, or wrap it in gpu_binary." % binary.label)
-    program, info = binary[DefaultInfo], binary[PackagesInfo]
+    program, info, launched = binary[DefaultInfo], binary[PackagesInfo], binary[LaunchedInfo]
     executable = program.files_to_run.executable
     runfiles = _runfiles(ctx, program)
     declared = {file: None for file in info.declared_links.to_list()}
@@ -93,7 +96,7 @@ def contents(ctx):
     real_files = [each for each in runfiles if each[1] not in links]
     owners = _owners([each for each in real_files if LINKED_NAMES not in each[0]], packages)
     further_names = _further_names(runfiles, owners, packages)
-    compiled = _compile(ctx, binary[LaunchedInfo].python, real_files, owners)
+    compiled = _compile(ctx, launched.python, real_files, owners)
 
     # Several targets may each have some files of one wheel.
     gpu_roots = {each.root: None for each in packages if each.is_gpu}
@@ -113,9 +116,9 @@ def contents(ctx):
     excluded = [_exclude(ctx, further_names | {"originals": further_names["originals"] | aliases}, listed("all", runfiles, compiled))] if ctx.attr.exclude else []
     if excluded:
         runfiles = _planned_without(ctx, excluded[0], info.plans, runfiles)
-    executables = {executable.basename: executable}
-    if binary[LaunchedInfo].has_interpreter:
-        executables[executable.basename + ".python"] = write_interpreter(ctx, binary, ctx.actions.declare_file(ctx.label.name + ".interpreter"))
+    executables = {executable.basename: launched.stub}
+    if launched.interpreter_stub:
+        executables[executable.basename + ".python"] = launched.interpreter_stub
 
     # Tree artifacts are in both, and the action sorts their files.
     sdk = listed(

@@ -100,6 +100,10 @@ def sort_into_layers(packages):
         layers[shared] = {title: part for title, part in parts.items() if title not in alone and part.package.kind in kinds}
     return {name: own for name, own in layers.items() if own}
 
+def _prefix(part):
+    """A merge is named after the Bazel package that made it."""
+    return part.package.root if part.package.kind == "merge" else _repository(part.runfiles[0][0])
+
 def _layers(ctx):
     found = contents(ctx)
     layers = sort_into_layers(_packages(found))
@@ -107,7 +111,7 @@ def _layers(ctx):
     tars = {name: ctx.actions.declare_file("%s/%s%s" % (ctx.label.name, name, ENDINGS[ctx.attr.compression])) for name in names}
     lists = {name: ctx.actions.declare_file("%s.members/%s.json" % (ctx.label.name, name)) for name in names}
     folders = {name: ctx.actions.declare_file("%s.folders/%s.json" % (ctx.label.name, name)) for name in layers}
-    parts = [((lists[name].path, title, part.package.root), [each for each, _ in part.runfiles]) for name, own in layers.items() for title, part in own.items()]
+    parts = [((lists[name].path, title, part.package.root, _prefix(part)), [each for each, _ in part.runfiles]) for name, own in layers.items() for title, part in own.items()]
 
     # This decides what is in every layer. Bazel reruns a layer only if its own list then differs.
     division = listing(ctx, "division", {"further_names": found.further_names, "parts": parts})

@@ -1,4 +1,4 @@
-"""Compiles the loader.
+"""Compiles the loader and the stub, which have no libc.
 
 `cc_binary` would add the user's sanitizer and coverage flags and the toolchain's libraries, and
 ld.so skips an audit module that it can't load. So only the compiler and the flags that choose its
@@ -14,7 +14,7 @@ visibility("//...")
 _KEPT = ("--target", "-target", "-B", "-fuse-ld=", "--ld-path=", "--gcc-toolchain=")
 _TAKES_A_VALUE = ("--target", "-target", "-B")
 
-def _loader(ctx):
+def _freestanding(ctx):
     toolchain = find_cc_toolchain(ctx)
     features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain)
     link = dict(feature_configuration = features, action_name = ACTION_NAMES.cpp_link_executable)
@@ -47,8 +47,8 @@ def _loader(ctx):
     )
     return [DefaultInfo(runfiles = ctx.runfiles([ctx.outputs.out]))]
 
-loader = rule(
-    implementation = _loader,
+freestanding_binary = rule(
+    implementation = _freestanding,
     attrs = {
         "flags": attr.label(allow_single_file = True, mandatory = True),
         "out": attr.output(mandatory = True),

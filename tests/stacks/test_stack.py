@@ -1,0 +1,155 @@
+"""What must work on every pair of Bazel and rules_python, with both of its bootstraps."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from support import interpreters, python_targets, release
+from support.bazel import Workspace
+from support.commands import run
+from support.current_stack import SETTING
+
+REPORT = """
+import ctypes, json, os, sys, gpu_runfiles
+
+def report():
+    import iniconfig  # It is one of pytest's wheels.
+    ctypes.CDLL("libcudart.so")
+    audit = gpu_runfiles.audit()
+    (mapped,) = audit.vendored + audit.leaks
+    assert str(mapped).endswith("/site-packages/nvidia/cu13/lib/libcudart.so.13"), mapped
+    assert os.path.exists(os.environ["CUDA_HOME"] + "/include/cuda.h")
+    return {"mapped": str(mapped), "own": os.environ["OWN"]}
+"""
+
+MAIN = """
+import json, subprocess, sys
+from wheel_user.report import report
+
+SHOW = "import json, wheel_user.report as it; print(json.dumps(it.report()))"
+if __name__ == "__main__":
+    for env in [None] if "--only-inheriting" in sys.argv else [None, {}]:
+        said = subprocess.check_output([sys.executable, "-c", SHOW], env=env)
+        assert json.loads(said) == report()
+    print(json.dumps(report()))
+"""
+
+TEST = """
+import os
+from wheel_user.report import report
+
+def test_it_has_the_wheels_cuda():
+    assert report()["own"] == "wheel_user/report.py"
+
+def test_it_has_its_lease():
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == "71"
+"""
+
+BUILD = """
+py_library(name = "report", srcs = ["report.py"],
+           deps = ["@pip//nvidia_cuda_runtime", "@pip//pytest", "@gpu_runfiles//:lib"],
+           tags = ["manual"])
+ENV = {"OWN": "$(rootpath report.py)"}
+gpu_py_binary(name = "main", srcs = ["main.py"], env = ENV,
+              deps = [":report"], data = ["report.py"])
+gpu_py_test(name = "test", srcs = ["test.py"], pytest = True, shard_count = 2, gpus = 1,
+            env = ENV | {"GPU_RUNFILES_DEVICES": "71"},
+            deps = [":report"], data = ["report.py"])
+gpu_release(name = "dist", binary = ":main")
+filegroup(name = "zip", srcs = [":main"], output_group = "python_zip_file")
+"""
+
+VERSION_BZL = """
+load("@rules_python//python:features.bzl", "features")
+def say():
+    print("rules_python is", features.version, "here")
+"""
+
+
+@pytest.fixture(scope="module", params=["system_python", "script"])
+def built(request, on_stack) -> Iterator[Workspace]:
+    on_stack.package("wheel_user", BUILD, report_py=REPORT, main_py=MAIN, test_py=TEST)
+    interpreters.write(on_stack)
+    flags = f"build {SETTING}bootstrap_impl={request.param} {python_targets.REQUIRE}"
+    with on_stack.configured(f"{flags} {python_targets.with_zipper()}"):
+        on_stack.bazel("build", "//wheel_user:all", "//job:main", "//job:main.python")
+        yield on_stack
+
+
+def start(*command: object, **options) -> dict:
+    """rules_python's own bootstraps look for python3, bash and env on PATH."""
+    path = {"PATH": f"{Path(sys.executable).resolve().parent}:/usr/bin:/bin"}
+    seen = json.loads(run(command, inherit=False, env=path, cwd="/", **options).stdout)
+    assert seen["own"] == "wheel_user/report.py"
+    return seen
+
+
+def test_it_is_the_stack_that_it_claims_to_be(on_stack, stack):
+    assert on_stack.bazel("info", "release").stdout.startswith(f"release {stack.bazel}")
+    loads = 'load(":version.bzl", "say")\n'
+    on_stack.package("version", "say()", loads=loads, version_bzl=VERSION_BZL)
+    said = on_stack.bazel("query", "//version:all").stderr
+    assert f"rules_python is {stack.rules_python} here" in said
+
+
+def test_a_binary_and_both_kinds_of_child(built):
+    assert json.loads(built.bazel("run", "//wheel_user:main").stdout) == start(
+        built.built("wheel_user/main")
+    )
+
+
+def test_a_sharded_pytest_test_with_a_lease(built):
+    said = built.bazel("test", "--test_output=all", "//wheel_user:test").stdout
+    assert said.count("1 passed") == 2
+
+
+def test_the_interpreter_and_what_children_get(built):
+    interpreters.check_it_behaves_as_python(built.built("job/main.python"))
+    interpreters.check_children("/usr/bin/env", "PATH=/usr/bin:/bin", built.built("job/main"))
+
+
+def test_a_release_on_a_root_with_no_python(built, tmp_path):
+    unpacked = release.unpack(tmp_path / "release", built.built("wheel_user/dist.tar"))
+    root = release.bare_root(tmp_path / "root", "libcudart.so.13")
+    inside = release.inside(root, unpacked, "/mnt")
+    assert start(*inside, "/mnt/main")["mapped"].startswith("/mnt/main.runfiles/")
+    script = "/mnt/main.runfiles/_main/wheel_user/main.py"
+    assert start(*inside, "/mnt/main.python", script)["mapped"].startswith("/mnt/main.runfiles/")
+
+
+def test_a_copy_of_the_runfiles(built, tmp_path):
+    """As an image rule makes it: with files in place of all links but the relative ones."""
+
+    def copy(source: Path, destination: Path) -> None:
+        if source.is_symlink() and not source.readlink().is_absolute():
+            destination.symlink_to(source.readlink())
+        elif source.is_dir():
+            destination.mkdir()
+            for each in source.iterdir():
+                copy(each, destination / each.name)
+        elif source.name != "MANIFEST" and not source.is_char_device():
+            shutil.copy(source, destination)
+
+    for name in ("main", "main.runfiles"):
+        copy(built.built(f"wheel_user/{name}"), tmp_path / name)
+    assert start(tmp_path / "main")["mapped"].startswith(f"{tmp_path}/main.runfiles/")
+
+
+def test_a_zip_file_that_rules_python_makes(built):
+    """It lacks the bootstrap, from which a child with an empty environment learns its `deps`."""
+    seen = start("python3", built.built("wheel_user/main.zip"), "--only-inheriting")
+    assert "/Bazel.runfiles_" in seen["mapped"]
+
+
+def test_commands_in_place_of_the_program(built):
+    def ask(command: str, *arguments: str) -> str:
+        program = built.built("wheel_user/main")
+        return run([program, *arguments], env={"GPU_RUNFILES_COMMAND": command}).stdout
+
+    (library,) = json.loads(ask("doctor", "--json"))["libraries"]
+    assert (library["origin"], library["status"]) == ("nvidia-cuda-runtime", "ok")
+    assert ask("exec", "sh", "-c", 'echo "$OWN$PYTHONSAFEPATH"') == "wheel_user/report.py\n"
