@@ -6,8 +6,8 @@ static const char *mark, *end;
 
 // In two parts, so that the stub's own constants don't hold the mark.
 static bool is_mark(const char *text) {
-  const char *rest = text_after(text, "@GPU_RUNFILES_");
-  return rest && text_equal(rest, "SETTINGS@");
+  const char *rest = text_after(text, "@gpu_runfiles ");
+  return rest && text_equal(rest, "settings@");
 }
 
 bool settings_load(const char *path) {

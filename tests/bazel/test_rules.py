@@ -278,6 +278,28 @@ def test_the_entry_alone_launches(workspace):
     python_targets.check_the_entry_alone_launches(workspace)
 
 
+def test_a_zip_file_of_the_target_runs_launched(workspace):
+    flags = ["--output_groups=python_zip_file", python_targets.with_zipper()]
+    workspace.bazel("build", *flags, "//kinds:binary")
+    said = run([sys.executable, workspace.built("kinds/binary.zip"), "load"]).stdout
+    assert said.splitlines()[-1] == "pinned"
+
+
+def test_py_rule_takes_a_repositorys_own_macro(workspace):
+    python_targets.check_own_macros(workspace)
+
+
+def test_the_targets_python_path_adds_to_its_imports(workspace):
+    build = """
+    gpu_py_binary(name = "main", srcs = ["main.py"], deps = ["//p:report"],
+                  env = {"PYTHONPATH": "/mine"})
+    """
+    main = "import sys, p.report; assert '/mine' in sys.path"
+    workspace.package("own_path", build, main_py=main)
+    workspace.bazel("build", "//own_path:main")
+    run([workspace.built("own_path/main")])
+
+
 def test_require_launcher_names_the_rule_to_use(workspace):
     workspace.package(
         "unlaunched",

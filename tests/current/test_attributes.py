@@ -30,6 +30,7 @@ BINARIES = {
         "config_settings": {"@rules_python//python/config_settings:python_version": "3.12"},
     },
     "isolated": {"interpreter_args": ["-I"]},
+    "no_site": {"interpreter_args": ["-S"]},
     "by_module": {"main": None, "main_module": "main", "imports": ["."]},
 }
 EVERYTHING = PROGRAM | {
@@ -86,9 +87,14 @@ def test_a_hub_that_has_only_the_targets_python(stack, name):
     assert seen["arguments"] == ["attributes/main.py", "attributes/tool"]
 
 
+def test_cquery_takes_the_helpers_of_a_target_with_another_python(stack):
+    stack.bazel("cquery", "//attributes:by_version_gpu_plan")
+
+
 def test_an_isolated_interpreter_and_a_main_module(stack):
     assert report(stack.bazel("run", "//attributes:isolated"))["isolated"]
-    assert not report(stack.bazel("run", "//attributes:by_module"))["isolated"]
+    for name in ("by_module", "no_site"):
+        assert not report(stack.bazel("run", f"//attributes:{name}"))["isolated"]
 
 
 @pytest.mark.parametrize("name", ["plain_values", "selected"])

@@ -59,6 +59,10 @@ def test_the_entry_alone_launches(stack):
     python_targets.check_the_entry_alone_launches(stack)
 
 
+def test_py_rule_takes_a_repositorys_own_macro(stack):
+    python_targets.check_own_macros(stack)
+
+
 def test_providers_and_output_groups_are_a_py_binarys(stack):
     stack.write({"describe.cquery": DESCRIBE})
     flags = ["--output=starlark", "--starlark:file=describe.cquery"]
@@ -118,6 +122,19 @@ def test_debugpy_runs_the_program_on_its_sdk(stack):
     debugger = {"RULES_PYTHON_ADDITIONAL_INTERPRETER_ARGS": "-m debugpy --listen 127.0.0.1:0"}
     said = stack.bazel("run", "//debugged:main", env=debugger).stdout
     assert said == f"True {stack.folder}/kinds/lib/libcudart.so.13\n"
+
+
+def test_coverage_run_counts_only_the_users_file(stack, tmp_path):
+    build = 'gpu_py_binary(name = "main", srcs = ["main.py"], deps = ["@pip//coverage"])'
+    stack.package("covered", build, main_py="")
+    stack.bazel("build", "//covered:main.python")
+    (tmp_path / "one.py").write_text("import ctypes.util; ctypes.util.find_library('cudart')\n")
+    coverage = [stack.built("covered/main.python"), "-m", "coverage"]
+    run([*coverage, "run", "one.py"], cwd=tmp_path)
+    rows = run([*coverage, "report"], cwd=tmp_path).stdout.splitlines()
+    assert [row.split() for row in rows if "%" in row] == [
+        [name, "1", "0", "100%"] for name in ("one.py", "TOTAL")
+    ]
 
 
 def test_coverage_and_shards(stack):

@@ -40,7 +40,7 @@ def _device_code(path: str) -> bytes:
 
 
 def child() -> None:
-    """It starts from an empty environment. Only a Bazel target's interpreter needs no `environ`."""
+    """Its environment has only what keeps it on this SDK, and on this driver."""
     # This package is not installed, so the child has to be told where it is.
     env = {"PYTHONPATH": os.environ["PYTHONPATH"], **gpu_runfiles.environ()}
     subprocess.run([sys.executable, __file__, "saxpy"], env=env, check=True)

@@ -422,3 +422,12 @@ def test_the_loader_exports_its_hooks_and_needs_nothing(system):
     # Any hook that sees symbols would slow down calls between libraries.
     assert symbols == {"", "la_version", "la_objsearch", "la_objopen", "la_activity"}
     assert elf_reader.read(os.fspath(system.loader)).needed == ()
+
+
+def test_the_stub_starts_a_child_on_each_system(system, tmp_path):
+    build_library(tmp_path / "lib/libcudart.so.13", "pinned")
+    python = system.cli.with_name("python")
+    child = "import ctypes; ctypes.CDLL('libcudart.so'); print(open('/proc/self/maps').read())"
+    parent = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]], env={})"
+    maps = system.run([*system.launcher(tmp_path), python, "-c", parent, child]).stdout
+    assert str(tmp_path / "lib/libcudart.so.13") in maps

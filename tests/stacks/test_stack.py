@@ -70,9 +70,13 @@ def say():
 """
 
 
+def write(workspace: Workspace) -> None:
+    workspace.package("wheel_user", BUILD, report_py=REPORT, main_py=MAIN, test_py=TEST)
+
+
 @pytest.fixture(scope="module", params=["system_python", "script"])
 def built(request, on_stack) -> Iterator[Workspace]:
-    on_stack.package("wheel_user", BUILD, report_py=REPORT, main_py=MAIN, test_py=TEST)
+    write(on_stack)
     interpreters.write(on_stack)
     flags = f"build {SETTING}bootstrap_impl={request.param} {python_targets.REQUIRE}"
     with on_stack.configured(f"{flags} {python_targets.with_zipper()}"):
@@ -94,6 +98,20 @@ def test_it_is_the_stack_that_it_claims_to_be(on_stack, stack):
     on_stack.package("version", "say()", loads=loads, version_bzl=VERSION_BZL)
     said = on_stack.bazel("query", "//version:all").stderr
     assert f"rules_python is {stack.rules_python} here" in said
+
+
+def test_wheels_in_the_virtual_environment(on_stack):
+    """Its links have the names of the wheels' files, and are no further wheels."""
+    build = """
+    filegroup(name = "carrier", data = ["//wheel_user:main"])
+    gpu_py_binary(name = "outer", srcs = ["outer.py"], data = [":carrier"])
+    """
+    write(on_stack)
+    on_stack.package("in_venv", build, outer_py="")
+    targets = ["//wheel_user:main", "//wheel_user:main.python", "//in_venv:outer"]
+    flags = [f"{SETTING}bootstrap_impl=script", f"{SETTING}venvs_site_packages=yes"]
+    on_stack.bazel("build", python_targets.REQUIRE, *flags, *targets)
+    start(on_stack.built("wheel_user/main"))
 
 
 def test_a_binary_and_both_kinds_of_child(built):
@@ -143,6 +161,14 @@ def test_a_zip_file_that_rules_python_makes(built):
     """It lacks the bootstrap, from which a child with an empty environment learns its `deps`."""
     seen = start("python3", built.built("wheel_user/main.zip"), "--only-inheriting")
     assert "/Bazel.runfiles_" in seen["mapped"]
+
+
+def test_pdb_stops_in_the_main_file(built):
+    main = built.built("wheel_user/main.runfiles/_main/wheel_user/main.py")
+    program, commands = built.built("wheel_user/main"), f"break {main}:6\ncontinue\nwhere\nquit\n"
+    debugger = {"RULES_PYTHON_ADDITIONAL_INTERPRETER_ARGS": "-m pdb"}
+    said = run([program], env=debugger, input=commands, fails=None).stdout
+    assert "wheel_user/main.py(6)<module>()" in said
 
 
 def test_commands_in_place_of_the_program(built):

@@ -3,6 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("@rules_python//python:defs.bzl", "py_library")
 load("//:defs.bzl", "GpuSdkInfo", "gpu_binary", "gpu_py_binary", "gpu_sdk")
+load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
 load("//launcher/rules/private/packages:providers.bzl", "PackagesInfo")
 load(":testing.bzl", "analysis_test", "failure_test")
 
@@ -28,6 +29,15 @@ def _plans_from_scans_alone(expect, _target, actions):
     expect.equal(sorted(names), ["first_a.gpu_scan", "fourth_d.gpu_scan", "many_ways.json", "second_b.gpu_scan", "third_c.gpu_scan", "wheel.gpu_scan"])
     expect.true("GpuScan" not in [action.mnemonic for action in actions])
 
+def _settles_a_chain_once(expect, target, _actions):
+    kinds = [(each.kind, each.label.rpartition(":")[2]) for each in target[PackagesInfo].own.to_list() if each.kind in ("loose", "sdk")]
+    expect.equal(kinds, [("sdk", "second_b"), ("loose", "link_0"), ("loose", "chained_gpu_plan"), ("loose", "loader")])
+
+def _is_unsettled(expect, target, _actions):
+    expect.equal(target[PackagesInfo].is_settled, False)
+
+chain_test = analysis_test(_settles_a_chain_once)
+unsettled_test = analysis_test(_is_unsettled, extra_target_under_test_aspects = [packages_aspect])
 root_test = analysis_test(_root)
 reached_test = analysis_test(_reached)
 scans_test = analysis_test(_plans_from_scans_alone)
@@ -77,6 +87,13 @@ def sdk_tests(name):
     )
     reached_test(name = name + "_reached", target_under_test = ":many_ways_gpu_plan")
     scans_test(name = name + "_scans", target_under_test = ":many_ways_gpu_plan")
+
+    # Only the program can tell that an SDK is dropped, and that a library is added unseen.
+    cc_library(name = "link_0", deps = [":native"], data = ["libkept.so"], **_MANUAL)
+    cc_library(name = "link_1", deps = [":link_0"], srcs = ["libprebuilt.so"], **_MANUAL)
+    gpu_py_binary(name = "chained", srcs = ["chained.py"], data = [":link_1", ":generator"], **_MANUAL)
+    chain_test(name = name + "_chain", target_under_test = ":chained_gpu_plan")
+    unsettled_test(name = name + "_unsettled", target_under_test = ":link_1")
 
     gpu_sdk(name = "empty", **_MANUAL)
     gpu_sdk(name = "scattered", srcs = ["a/include/cuda.h", "@bazel_skylib//:LICENSE"], **_MANUAL)

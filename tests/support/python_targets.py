@@ -49,6 +49,28 @@ MERGER_C = r"""
 int main(void) { return system("cat \"$COVERAGE_DIR\"/*.dat > \"$COVERAGE_OUTPUT_FILE\""); }
 """
 
+MACROS = """
+load("@rules_python//python:defs.bzl", "py_test")
+
+def team_test(name, team, deps = [], **kwargs):
+    extra = ["//macros:logging"] if "//macros:logging" not in deps else []
+    py_test(name = name, deps = deps + extra, args = [team], **kwargs)
+
+def runner_test(name, main = None, srcs = [], **kwargs):
+    py_test(name = name, main = "runner.py", srcs = srcs + ["runner.py"], **kwargs)
+"""
+
+ON_A_MACRO = """
+import ctypes, subprocess, sys
+import team_logging
+
+function = ctypes.CDLL("libcudart.so.13").which_copy
+function.restype = ctypes.c_char_p
+assert (function(), sys.argv[1:]) == (b"pinned", ["vision"])
+for env in (None, {}):
+    subprocess.run([sys.executable, "-c", "import team_logging"], env=env, cwd="/", check=True)
+"""
+
 REQUIRE = "--aspects=@gpu_runfiles//:defs.bzl%require_launcher"
 
 
@@ -98,3 +120,25 @@ def check_the_entry_alone_launches(workspace: Workspace) -> None:
     entry = runfiles / "_main/kinds/binary_gpu_entry.py"
     said = run([sys.executable, "-S", entry, "load"], env={"PYTHONPATH": library}).stdout
     assert said.splitlines()[-1] == "pinned"
+
+
+def check_own_macros(workspace: Workspace) -> None:
+    loads = 'load("//macros:defs.bzl", "runner_test", "team_test")\n'
+    build = """
+    py_library(name = "logging", srcs = ["team_logging.py"], imports = ["."])
+    gpu_py_test(name = "test", srcs = ["test.py"], sdks = ["//kinds:sdk"],
+                py_rule = team_test, team = "vision")
+    """
+    files = {"defs_bzl": MACROS, "team_logging_py": "", "test_py": ON_A_MACRO}
+    workspace.package("macros", build, loads=loads, **files)
+    workspace.bazel("test", REQUIRE, "//macros:test")
+
+    refused = {
+        "runner_test": "t: its py_rule did not declare a target of this name with main =",
+        '"team_test"': 't: py_rule is "team_test". It takes the rule or macro itself',
+    }
+    for number, rule in enumerate(refused):
+        build = f'gpu_py_test(name = "t", srcs = ["t.py"], py_rule = {rule})'
+        workspace.package(f"bad_macros/{number}", build, loads=loads)
+    said = workspace.bazel("query", "-k", "//bad_macros/...", fails=True).stderr
+    assert [message for message in refused.values() if message not in said] == []

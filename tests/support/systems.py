@@ -86,6 +86,10 @@ def set_up(name: str, installed_python: Path, folder: Path) -> System:
     if machine == "aarch64":
         sources = sorted((REPOSITORY / "launcher/loader").glob("*.c"))
         run([compiler, "@launcher/loader/flags.txt", *sources, "-o", loader], cwd=REPOSITORY)
+        shared = [source for source in sources if source.stem in ("process", "system", "text")]
+        sources = [*(REPOSITORY / "launcher/stub").glob("*.c"), *shared]
+        stub = loader.with_name("stub")
+        run([compiler, "@launcher/stub/flags.txt", *sources, "-o", stub], cwd=REPOSITORY)
         emulator = ["unshare", "--map-root-user", "--mount", "sh", "-c", _REGISTER_QEMU, _qemu()]
         if run([*emulator, "true"], fails=None).returncode:
             pytest.skip("this user can't have a binfmt_misc of its own, which takes Linux 6.7")

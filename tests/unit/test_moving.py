@@ -72,6 +72,34 @@ def test_a_moved_script_keeps_its_arguments_input_and_process(cli, sdk, tmp_path
     assert (text, own) == ("in", f"{script}|a b||{number}")
 
 
+def test_a_rank_gets_what_its_parent_gave_it(cli, sdk, tmp_path):
+    build_library(tmp_path / "node/libcuda.so.1", "node's")
+    given = {"XLA_FLAGS": "--mine", "TRITON_PTXAS_PATH": "/mine", "TRITON_LIBCUDA_PATH": "/mine"}
+    parent = ["env", "-u", "CUDA_PATH", *(f"{name}={value}" for name, value in given.items())]
+    got = environment_of([*launcher(cli, sdk), *parent, *on_node(tmp_path / "node")])
+    assert {name: got.get(name) for name in (*given, "CUDA_PATH")} == given | {"CUDA_PATH": None}
+
+
+def test_the_programs_folder_and_variables_do_not_disturb_the_launcher(cli, sdk, probe, tmp_path):
+    write_files(tmp_path / "work", {f"{name}.py": "1 / 0" for name in ("signal", "typing")})
+    script = f"cd {tmp_path}/work && export PYTHONHOME=/nowhere PYTHONPATH=."
+    there = [*launcher(cli, sdk), *on_node(script=script)]
+    assert report([*there, probe, "libcudart.so"]).answers == ["first"]
+
+
+def test_a_program_that_has_no_path_is_launched_too(cli, python, sdk, tmp_path):
+    from_memory = """if True:
+        import os, sys
+        program = os.memfd_create("program")
+        os.write(program, open("/bin/ls", "rb").read())
+        os.execve(program, ["ls", "/proc/self/fd"], {**os.environ, "LD_AUDIT": os.environ["AUDIT"]})
+    """
+    *before, text, name = on_node()
+    there = [*launcher(cli, sdk), *before, text.replace("LD_AUDIT=$AUDIT ", ""), name]
+    # The last descriptor is that of the listing.
+    assert run([*there, python, "-I", "-c", from_memory]).stdout.split() == ["0", "1", "2", "3"]
+
+
 def test_a_node_with_another_sdk_or_none_stops(cli, python, sdk, probe, tmp_path):
     other = build_library(tmp_path / "other/lib/libcudart.so.13", "other").parents[1]
     for script, message in {

@@ -74,8 +74,8 @@ VARIABLES = {
 }
 
 MACROS = {
-    "gpu_py_binary": "name, sdks=[], allow_host=[], **kwargs",
-    "gpu_py_test": "name, sdks=[], allow_host=[], gpus=0, pytest=False, **kwargs",
+    "gpu_py_binary": "name, sdks=[], allow_host=[], py_rule=None, **kwargs",
+    "gpu_py_test": "name, sdks=[], allow_host=[], gpus=0, pytest=False, py_rule=None, **kwargs",
     "gpu_binary": "name, binary, sdks=[], allow_host=[], **kwargs",
     "gpu_test": "name, test, sdks=[], allow_host=[], gpus=0, **kwargs",
     "gpu_cc_library": "name, sdk=None, **kwargs",

@@ -15,6 +15,7 @@ from support.libraries import build_library, write_files
 from support.probe import launcher
 
 TEMPLATE = REPOSITORY / "launcher/rules/private/launch/entry.py.tpl"
+PLAIN_PYTEST_ENTRY = {"plan": "", "launcher": "", "runner": "pytest"}
 
 PASSES = "def test_passes(): pass\n"
 
@@ -78,7 +79,7 @@ class Target:
 
     def run(self, source: str, *arguments: str, python=(sys.executable,), **env) -> Result:
         files = {"entry": "_main/p/main.py", "files": ["_main/p/kernels.py"]}
-        arguments_of_entry = json.dumps(files | {"label": "", "runner": "pytest"})
+        arguments_of_entry = "**" + json.dumps(files | PLAIN_PYTEST_ENTRY)
         main = TEMPLATE.read_text().replace("%arguments%", arguments_of_entry)
         write_files(self.repository, {"p/main.py": main, "p/kernels.py": textwrap.dedent(source)})
         report = self.folder / "test.xml"

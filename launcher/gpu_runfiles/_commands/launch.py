@@ -92,7 +92,7 @@ def _start_child(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
 
 def _start_moved(target: BazelTarget, command: Sequence[str]) -> NoReturn:
     """The loader, in a process that got its environment from another machine."""
-    program = cluster.take_moved_program(target.inherited)
+    program = cluster.moved_program(target.inherited)
     target.become(program, command, target.carried_environment(program))
 
 

@@ -7,9 +7,16 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from gpu_runfiles._commands import folders, program_command, run_stubs, saved_plans
-from gpu_runfiles._formats.variables import INTERPRETERS, SITE
+from gpu_runfiles._formats.variables import INTERPRETERS, REAL_PYTHON, SITE
 from gpu_runfiles._host import python
-from gpu_runfiles._launch import cluster, environment, handover, process, python_options
+from gpu_runfiles._launch import (
+    cluster,
+    environment,
+    handover,
+    interpreter,
+    process,
+    python_options,
+)
 from gpu_runfiles._launch.handover import Handover
 
 
@@ -46,6 +53,8 @@ def _start(request: _Request, began: Handover, command: Sequence[str]) -> NoRetu
     launched = environment.build(resolved, program, _again(request))
     if interpreters := run_stubs.folder(_again(request)[:-1]):
         launched[INTERPRETERS] = interpreters
+    if SITE in launched and run_stubs.is_python(program):
+        command = [command[0], *python_options.with_set_up(command[1:], launched[SITE])]
     _become(program, command, launched, began)
 
 
@@ -57,13 +66,13 @@ def _start_child(
         _start(request, began, command)
     resolved = _resolve(request, began)
     launched = environment.carry_over(resolved, command[0], _again(request))
-    environment.offer_sitecustomize(launched, resolved.site)
-    _become(command[0], command, launched, began)
+    launched |= {REAL_PYTHON: command[0], SITE: environment.site_folder(resolved.site)}
+    _become(command[0], interpreter.command(launched, command[1:]), launched, began)
 
 
 def _start_moved(request: _Request, began: Handover, command: Sequence[str]) -> NoReturn:
     """The loader, in a process that got its environment from another machine."""
-    program = cluster.take_moved_program(began.environment)
+    program = cluster.moved_program(began.environment)
     launched = environment.carry_over(_resolve(request, began), program, _again(request))
     process.become(program, command, launched, began.ignored_signals)
 
@@ -71,8 +80,6 @@ def _start_moved(request: _Request, began: Handover, command: Sequence[str]) -> 
 def _become(
     program: str, command: Sequence[str], launched: dict[str, str], began: Handover
 ) -> NoReturn:
-    if SITE in launched and run_stubs.is_python(program):
-        command = [command[0], *python_options.with_set_up(command[1:], launched[SITE])]
     started = process.with_run_under(program, command, launched)
     process.become(*started, launched, began.ignored_signals)
 

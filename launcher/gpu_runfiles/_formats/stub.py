@@ -18,7 +18,7 @@ FILE_NAME = "stub"
 
 Setting = tuple[str, str]
 
-_MARK = b"\0@GPU_RUNFILES_SETTINGS@\0"
+_MARK = b"\0@gpu_runfiles settings@\0"
 
 
 def words(*texts: str) -> list[Setting]:

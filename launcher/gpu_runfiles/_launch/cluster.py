@@ -1,7 +1,7 @@
 """Lets the processes of a job that reach another machine be launched there anew."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.table import Row
@@ -19,8 +19,8 @@ _END_OF_OURS = "_GPU_RUNFILES_AGENT=1"
 _SETTINGS = ("GPU_RUNFILES_COMPAT", PREFER_HOST, "GPU_RUNFILES_TRACE")
 
 
-def take_moved_program(environment: dict[str, str]) -> str:
-    path = environment.pop(MOVED)
+def moved_program(environment: Mapping[str, str]) -> str:
+    path = environment[MOVED]
     if path.startswith(_OPENED_BY_THE_LOADER):
         os.set_inheritable(int(path.removeprefix(_OPENED_BY_THE_LOADER)), False)
     return path

@@ -99,6 +99,9 @@ def carry_over(resolved: ResolvedPlan, program: str, launcher: Sequence[str]) ->
     All of it stays as that process wanted it, except what depends on the machine.
     """
     environment = dict(resolved.inherited)
+    has_moved = environment.pop(cluster.MOVED, None)
+    if loader.is_installed(environment) and not has_moved:
+        return environment  # Its table may name a driver that only the parent could find.
     environment |= compilers.with_order_kept(resolved.compiler_variables(), environment.get("PATH"))
     exports.rename_driver_folders(environment, _driver_folders(resolved))
     _attach_loader(environment, resolved, program, launcher)

@@ -37,6 +37,12 @@ def install(environment: dict[str, str], loader: str, rows: Iterable[table.Row])
     _reserve_static_tls(environment)
 
 
+def is_installed(environment: Mapping[str, str]) -> bool:
+    last = environment.get("LD_AUDIT", "").rpartition(":")[2]
+    is_ours = os.path.basename(last) == FILE_NAME and os.path.exists(last)
+    return is_ours and table.VARIABLE in environment
+
+
 def _reserve_static_tls(environment: dict[str, str]) -> None:
     tunables = list(filter(None, environment.get("GLIBC_TUNABLES", "").split(":")))
     asked = [each.removeprefix(_STATIC_TLS) for each in tunables if each.startswith(_STATIC_TLS)]

@@ -18,16 +18,17 @@ def adopt(stub: str) -> None:
 def set_up() -> None:
     if "_GPU_RUNFILES_STANDARD_LIBRARY" in os.environ:
         _use_bytecode(os.environ["_GPU_RUNFILES_STANDARD_LIBRARY"])
+    stub = ""
     # A tool that the stub has put in front of the interpreter may be a Python too.
     is_the_stubs = sys.executable == os.environ.get(_REAL_PYTHON)
     if is_the_stubs and os.environ.pop("_GPU_RUNFILES_THROUGH_STUB", ""):
         _restore_python_path()
         _add_imports()
-        adopt(os.environ[_PYTHON])
-    elif "_GPU_RUNFILES_INTERPRETERS" in os.environ and sys.executable != os.environ.get(_PYTHON):
+        stub = os.environ.get(_PYTHON, "")
+    if "_GPU_RUNFILES_INTERPRETERS" in os.environ and sys.executable != os.environ.get(_PYTHON):
         stub = __import__("_gpu_runfiles_mirror").stub_for(sys.executable)
-        if stub:
-            adopt(stub)
+    if stub:
+        adopt(stub)
 
 
 def variables_for_imports(runfiles: str, folders: "list[str]") -> "dict[str, str]":

@@ -4,6 +4,7 @@ _launch/python_options.py writes the command line. It has "-c", "-m" or "" for a
 what followed that.
 """
 
+import marshal
 import os
 import sys
 
@@ -21,14 +22,17 @@ def run() -> None:
         return
     sys.argv[:] = arguments or [""]
     if kind == "-m":
-        import runpy
-
         _replace_first_folder(os.getcwd())
-        names.update(runpy.run_module(arguments[0], run_name="__main__", alter_sys=True))
+        _run_module(arguments[0], changes_argv=True)
     elif sys.argv[0] in ("", "-"):
         _run_input(names)
     else:
-        _run_script(arguments[0], names)
+        _run_script(os.path.abspath(arguments[0]), names)
+
+
+def _run_module(name: str, *, changes_argv: bool) -> None:
+    """Calls what the interpreter itself does. No public function runs in the real `__main__`."""
+    __import__("runpy")._run_module_as_main(name, changes_argv)
 
 
 def _replace_first_folder(folder: str) -> None:
@@ -45,6 +49,7 @@ def _run_input(names: "dict[str, object]") -> None:
 
         code.interact(local=names, exitmsg="")
     else:
+        names["__file__"] = "<stdin>"
         exec(compile(sys.stdin.buffer.read(), "<stdin>", "exec"), names)
 
 
@@ -52,13 +57,14 @@ def _run_script(path: str, names: "dict[str, object]") -> None:
     if not os.path.exists(path):
         print(f"{sys.executable}: can't open file {path!r}: No such file", file=sys.stderr)
         sys.exit(2)
+    if not path.endswith(".py") and __import__("pkgutil").get_importer(path):
+        # It is a folder or a zip file.
+        sys.path[:] = [path, *filter(None, sys.path)]
+        _run_module("__main__", changes_argv=False)
+        return
     _replace_first_folder(os.path.dirname(os.path.realpath(path)))
-    if path.endswith(".py") or not (os.path.isfile(path) or os.path.isdir(path)):
-        names["__file__"] = os.path.abspath(path)
-        with open(path, "rb") as script:
-            source = script.read()
-        exec(compile(source, os.path.abspath(path), "exec"), names)
-    else:  # It may be a folder, a zip file or bytecode.
-        import runpy
-
-        names.update(runpy.run_path(path, run_name="__main__"))
+    names["__file__"] = path
+    with open(path, "rb") as script:
+        content = script.read()
+    is_bytecode = path.endswith(".pyc")
+    exec(marshal.loads(content[16:]) if is_bytecode else compile(content, path, "exec"), names)
