@@ -10,6 +10,7 @@ from pathlib import Path
 NAMES = (
     "startup",
     "repository",
+    "chain",
     "loader",
     "plan",
     "fetch",

@@ -60,10 +60,12 @@ toolchain(name = "python", toolchain = ":pair",
 
 filegroup(name = "nvrtc", srcs = glob(["sdk/cu13/lib/*.so*"]))
 [
-    rule(name = name + ending, srcs = ["main.py"], main = "main.py", deps = deps)
+    rule(name = name, srcs = ["main.py"], main = "main.py", deps = {deps})
     for name, rule in [("plain", py_binary), ("launched", gpu_py_binary)]
-    for ending, deps in [("", {deps}), ("_torch", {torch})]
 ]
+py_binary(name = "plain_torch", srcs = ["main.py"], main = "main.py", deps = {torch})
+# A Python target always has a runfiles directory, so only this can start from a manifest.
+gpu_binary(name = "wrapped_torch", binary = ":plain_torch")
 [
     gpu_py_binary(name = name, srcs = ["main.py"], main = "main.py", sdks = [":nvrtc"],
                   data = glob([files]))
@@ -117,8 +119,8 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
     def by_manifest(name: str) -> dict[str, object]:
         return {"RUNFILES_MANIFEST_FILE": programs / f"{name}.runfiles_manifest"}
 
-    assert b".runfiles/" in start("launched_torch", "root")
-    assert b".runfiles/" not in start("launched_torch", "root", **by_manifest("launched_torch"))
+    assert b".runfiles/" in start("wrapped_torch", "root")
+    assert b".runfiles/" not in start("wrapped_torch", "root", **by_manifest("wrapped_torch"))
     times = take_turns(
         {
             "bare": timed(python, "-I", "-S", "-c", ""),
@@ -126,7 +128,7 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
             "launched": timed("launched", "nothing"),
             **{
                 name: timed(name, "nothing", **by_manifest(name))
-                for name in ("plain_torch", "launched_torch")
+                for name in ("plain_torch", "wrapped_torch")
             },
             "import pathfinder": timed("plain", "import pathfinder"),
             "call": timed("launched", "call"),
@@ -137,7 +139,7 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
         ROUNDS,
     )
     bare, plain = times.pop("bare"), times.pop("plain")
-    manifest = list(map(operator.sub, times.pop("launched_torch"), times.pop("plain_torch")))
+    manifest = list(map(operator.sub, times.pop("wrapped_torch"), times.pop("plain_torch")))
     added = {name: list(map(operator.sub, each, plain)) for name, each in times.items()}
     launcher, call = added.pop("launched"), added.pop("call")
     pathfinder = added.pop("import pathfinder")

@@ -4,10 +4,11 @@ import functools
 import re
 
 import pytest
+import yaml
 
 from gpu_runfiles._lock import requirements
 from gpu_runfiles._vendors import VENDORS
-from support import manual
+from support import manual, stacks
 from support.commands import REPOSITORY
 
 BLOCKS = manual.blocks(*manual.PAGES)
@@ -41,6 +42,13 @@ def test_the_readme_leads_to_every_page():
     assert set(re.findall(r"^\| \[.*?\]\((.*?)\)", manual.read("README.md"), re.MULTILINE)) == {
         *manual.PAGES[1:]
     }
+
+
+def test_the_workflow_and_the_limits_have_the_stacks_that_are_tested():
+    jobs = yaml.safe_load(manual.read(".github/workflows/test.yml"))["jobs"]
+    assert jobs["stacks"]["strategy"]["matrix"]["stack"] == list(map(str, stacks.STACKS))
+    rows = re.findall(r"^\| (\d[\d.]+) \| ([\d., ]+) \|$", manual.read("docs/limits.md"), re.M)
+    assert {bazel: versions.split(", ") for bazel, versions in rows} == stacks.TABLE
 
 
 @functools.cache

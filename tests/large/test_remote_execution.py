@@ -41,7 +41,7 @@ def farm(workspace, tmp_path_factory) -> Iterator[Farm]:
         flags = [
             f"--remote_executor=grpc://127.0.0.1:{port}",
             "--remote_default_exec_properties=Pool=cpu",
-            "--test_env=GPU_RUNFILES_DEVICES=",
+            "--repo_env=GPU_RUNFILES_DEVICES=",
             "--remote_download_minimal",
             "--spawn_strategy=remote",
             f"--test_env=LD_LIBRARY_PATH={mount_point}",

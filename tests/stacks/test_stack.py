@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import socket
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +12,7 @@ import pytest
 
 from support import interpreters, python_targets, release
 from support.bazel import Workspace
-from support.commands import run
+from support.commands import clean_environment, run
 from support.current_stack import SETTING
 
 REPORT = """
@@ -49,6 +51,14 @@ def test_it_has_its_lease():
     assert os.environ["CUDA_VISIBLE_DEVICES"] == "71"
 """
 
+DEBUGGER = "RULES_PYTHON_ADDITIONAL_INTERPRETER_ARGS"
+DEBUGGED = """
+import sys
+from wheel_user.report import report
+
+print("pydevd" in sys.modules, report()["own"])
+"""
+
 BUILD = """
 py_library(name = "report", srcs = ["report.py"],
            deps = ["@pip//nvidia_cuda_runtime", "@pip//pytest", "@gpu_runfiles//:lib"],
@@ -59,6 +69,8 @@ gpu_py_binary(name = "main", srcs = ["main.py"], env = ENV,
 gpu_py_test(name = "test", srcs = ["test.py"], pytest = True, shard_count = 2, gpus = 1,
             env = ENV | {"GPU_RUNFILES_DEVICES": "71"},
             deps = [":report"], data = ["report.py"])
+gpu_py_binary(name = "debugged", srcs = ["debugged.py"], env = ENV,
+              deps = [":report", "@pip//debugpy"], data = ["report.py"])
 gpu_release(name = "dist", binary = ":main")
 filegroup(name = "zip", srcs = [":main"], output_group = "python_zip_file")
 """
@@ -71,7 +83,8 @@ def say():
 
 
 def write(workspace: Workspace) -> None:
-    workspace.package("wheel_user", BUILD, report_py=REPORT, main_py=MAIN, test_py=TEST)
+    sources = {"report_py": REPORT, "main_py": MAIN, "test_py": TEST, "debugged_py": DEBUGGED}
+    workspace.package("wheel_user", BUILD, **sources)
 
 
 @pytest.fixture(scope="module", params=["system_python", "script"])
@@ -80,7 +93,8 @@ def built(request, on_stack) -> Iterator[Workspace]:
     interpreters.write(on_stack)
     flags = f"build {SETTING}bootstrap_impl={request.param} {python_targets.REQUIRE}"
     with on_stack.configured(f"{flags} {python_targets.with_zipper()}"):
-        on_stack.bazel("build", "//wheel_user:all", "//job:main", "//job:main.python")
+        targets = ["//wheel_user:all", "//wheel_user:main.python", "//job:main"]
+        on_stack.bazel("build", *targets, "//job:main.python")
         yield on_stack
 
 
@@ -163,12 +177,45 @@ def test_a_zip_file_that_rules_python_makes(built):
     assert "/Bazel.runfiles_" in seen["mapped"]
 
 
+def knows_debuggers(workspace: Workspace) -> bool:
+    return DEBUGGER in workspace.built("wheel_user/main").read_text()
+
+
 def test_pdb_stops_in_the_main_file(built):
     main = built.built("wheel_user/main.runfiles/_main/wheel_user/main.py")
-    program, commands = built.built("wheel_user/main"), f"break {main}:6\ncontinue\nwhere\nquit\n"
-    debugger = {"RULES_PYTHON_ADDITIONAL_INTERPRETER_ARGS": "-m pdb"}
-    said = run([program], env=debugger, input=commands, fails=None).stdout
+    command = [built.built("wheel_user/main")]
+    if not knows_debuggers(built):
+        command = [built.built("wheel_user/main.python"), "-m", "pdb", main]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=clean_environment() | {DEBUGGER: "-m pdb"}, **pipes) as pdb:
+        pdb.stdin.write(f"break {main}:6\ncontinue\n")
+        pdb.stdin.close()
+        said = pdb.stdout.read()
     assert "wheel_user/main.py(6)<module>()" in said
+
+
+def test_debugpy_runs_the_program_on_its_sdk(built):
+    if not knows_debuggers(built):
+        pytest.skip(f"this bootstrap ignores {DEBUGGER}")
+    (site,) = built.built("wheel_user/debugged.runfiles").glob("*debugpy*/site-packages")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+    # With no virtual environment, the debugger is started before the target's imports are known.
+    env = {DEBUGGER: f"-m debugpy --listen 127.0.0.1:{port}", "PYTHONPATH": site}
+    assert (
+        run([built.built("wheel_user/debugged")], env=env).stdout == "True wheel_user/report.py\n"
+    )
+
+
+def test_it_launches_before_the_bootstraps_second_stage_where_it_can(built):
+    """sitecustomize.py relies on that file's name."""
+    runfiles = built.built("wheel_user/main.runfiles")
+    if not list(runfiles.glob("_main/wheel_user/*.venv/pyvenv.cfg")):
+        pytest.skip("there is no virtual environment")
+    env = {"RULES_PYTHON_BOOTSTRAP_VERBOSE": "1", "GPU_RUNFILES_COMMAND": "exec"}
+    said = run([built.built("wheel_user/main"), "true"], env=env).stderr
+    assert "bazel_site_init:" in said
+    assert "stage 2:" not in said
 
 
 def test_commands_in_place_of_the_program(built):

@@ -26,7 +26,7 @@ TABLE = {
 }
 STACKS = [Stack(bazel, each) for bazel, versions in TABLE.items() for each in versions]
 
-REQUIREMENTS = ["nvidia-cuda-runtime==13.0.96", f"pytest=={pytest.__version__}"]
+REQUIREMENTS = ["debugpy", "nvidia-cuda-runtime==13.0.96", f"pytest=={pytest.__version__}"]
 
 
 def set_up(workspace: Workspace, stack: Stack) -> None:

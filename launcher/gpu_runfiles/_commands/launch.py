@@ -9,7 +9,7 @@ from gpu_runfiles._commands import program_command
 from gpu_runfiles._commands.bazel_target import BazelTarget
 from gpu_runfiles._formats.errors import UserError, exit_on_error
 from gpu_runfiles._formats.variables import LAUNCHED, PYTHON, REAL_PYTHON
-from gpu_runfiles._launch import cluster, handover, interpreter, process
+from gpu_runfiles._launch import cluster, debuggers, handover, interpreter, process
 from gpu_runfiles._launch.exports import TEST_VARIABLES
 
 _CANNOT_START = 127
@@ -41,7 +41,7 @@ def _from_entry(runfiles: str, plan: str, arguments: Sequence[str]) -> NoReturn:
     if asked := program_command.take(target.inherited):
         _forget_bootstrap(target.inherited, runfiles)
         _run_command(target, asked, arguments)
-    _start_this_python_again(target)
+    _start_this_python_again(target, arguments)
 
 
 def _start_program(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
@@ -54,7 +54,7 @@ def _start_program(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
     _become(target, [*command, *arguments], launched)
 
 
-def _start_this_python_again(target: BazelTarget) -> NoReturn:
+def _start_this_python_again(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
     """A Python target's entry. ld.so reads LD_AUDIT only as a process starts."""
     own = dict(target.described["env"])
     if "PYTHONPATH" in own:  # The bootstrap may have put the target's imports there.
@@ -62,7 +62,9 @@ def _start_this_python_again(target: BazelTarget) -> NoReturn:
         own["PYTHONPATH"] = ":".join(dict.fromkeys(filter(None, entries)))
     launched = target.new_environment(target.resolve(own), sys.executable, leases=True)
     launched[LAUNCHED] = target.plan_runfile
-    _become(target, [sys.executable, *sys.orig_argv[1:]], launched)
+    script = len(sys.orig_argv) - len(arguments) - 1
+    options = debuggers.resumed(sys.orig_argv[1:script])
+    _become(target, [sys.executable, *options, *sys.orig_argv[script:]], launched)
 
 
 def _start_interpreter(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:
