@@ -258,7 +258,8 @@ def test_only_tests_with_gpus_depend_on_the_machine(workspace):
 
     two, one = described(2), described(1)
     assert "$rule_implementation_hash" in str(two["//t:python_gpu_plan"])
-    assert {name for name in two if two[name] != one[name]} == {"//t:cuda_2", "//t:rocm_2"}
+    differing = {name for name in two if two[name] != one[name]}
+    assert differing == {"//t:cuda_2", "//t:own", "//t:rocm_2"}
 
 
 def test_without_gpus_they_fail_or_are_skipped(workspace):
@@ -282,10 +283,9 @@ def test_they_carry_the_tag_gpu_beside_their_own(workspace):
         query = f'attr(tags, "{pattern}", set(//t:cuda_0 //t:cuda_1 //t:own //t:python))'
         return set(workspace.bazel("query", query).stdout.split())
 
-    assert tagged(r"^\[(gpu, exclusive-if-local|exclusive-if-local, gpu)\]$") == {
-        "//t:cuda_1",
-        "//t:python",
-    }
+    # Where rules_python calls Bazel's built-in rule, it adds a tag of its own.
+    ours = r"^\[(__\w+, )?(gpu, exclusive-if-local|exclusive-if-local, gpu)(, __\w+)?\]$"
+    assert tagged(ours) == {"//t:cuda_1", "//t:python"}
     assert tagged(r"gpu.*mine|mine.*gpu") == {"//t:own"}
     assert tagged(r"^\[\]$") == {"//t:cuda_0"}
 

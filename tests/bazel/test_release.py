@@ -358,7 +358,9 @@ def test_each_archive_with_a_gpu_library_has_a_layer(layers, unpacked, root, tmp
     assert {path.partition("/")[0] for each in contents.values() for path in each} == {
         "gpu_runfiles.sdks"
     }
-    stored = {Path(name).name for name, member in program.items() if not member.issym()}
+    # The stub that is `sys.executable` is named python3 too.
+    files = [name for name, member in program.items() if not member.issym()]
+    stored = {Path(name).name for name in files if ".until_sdk_changes/" not in name}
     assert not stored & {"cuda.h", "libcudart.so", "libcudart.so.13", "libnvrtc.so.13"}
     assert not stored & {"os.py", "plain.py", "python3", "libcusparse.so.12"}
 

@@ -210,7 +210,9 @@ def test_a_program_of_another_package_with_the_same_wheels_can_be_data(workspace
 def test_cuda_12_wheels_make_one_root(workspace):
     root = Path(*ask(workspace, "older", "os.environ['CUDA_HOME']"))
     libraries = ["libcudart.so", "libcudart.so.12", "libcurand.so", "libcurand.so.10"]
-    assert {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()} == {
+    files = {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
+    added_by_bazel = {"__init__.py", "lib/__init__.py", "lib64/__init__.py"}
+    assert files - added_by_bazel == {
         "bin/ptxas",
         "include/only_12.h",
         *(f"{lib}/{name}" for lib in ("lib", "lib64") for name in libraries),

@@ -66,9 +66,12 @@ HUBS = {
 def interpreter(minor: str) -> dict[str, str]:
     """Packs conda-forge's Python as rules_python's own are, which come from GitHub."""
     prefix = conda.prefix_with("python", f"python={minor}")
+    # Some releases of rules_python read a date from the folder's name.
+    packed = "20260101/python.tar"
 
     def pack(folder: Path) -> None:
-        with tarfile.open(folder / "python.tar", "w") as tar:
+        (folder / packed).parent.mkdir()
+        with tarfile.open(folder / packed, "w") as tar:
             for name in ("bin", "include", "lib", "ssl"):
                 tar.add(prefix / name, f"python/{name}", filter=without_bytecode)
             site = f"python/lib/python{minor}/site-packages"
@@ -77,7 +80,7 @@ def interpreter(minor: str) -> dict[str, str]:
     def without_bytecode(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         return None if member.name.endswith("__pycache__") else member
 
-    archive = cache.folder("interpreter", f"{prefix} pip", f"Python {minor}", pack) / "python.tar"
+    archive = cache.folder("interpreter", f"{prefix} {packed}", f"Python {minor}", pack) / packed
     return {
         "minor": minor,
         "whole": run([prefix / "bin/python3", "-V"]).stdout.split()[1],

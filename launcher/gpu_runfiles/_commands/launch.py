@@ -64,7 +64,10 @@ def _start_this_python_again(target: BazelTarget, arguments: Sequence[str]) -> N
     launched[LAUNCHED] = target.plan_runfile
     script = len(sys.orig_argv) - len(arguments) - 1
     options = debuggers.resumed(sys.orig_argv[1:script])
-    _become(target, [sys.executable, *options, *sys.orig_argv[script:]], launched)
+    command = [sys.executable, *options, *sys.orig_argv[script:]]
+    if debuggers.follows_children():
+        debuggers.run_as_child(command, launched)
+    _become(target, command, launched)
 
 
 def _start_interpreter(target: BazelTarget, arguments: Sequence[str]) -> NoReturn:

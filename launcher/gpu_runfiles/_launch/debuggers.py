@@ -4,7 +4,20 @@ That happens where nothing of ours runs before the entry, and when pdb restarts 
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+
+def follows_children() -> bool:
+    """debugpy and PyCharm's debugger attach to a child by themselves, and would end at `exec`."""
+    return "pydevd" in sys.modules
+
+
+def run_as_child(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
+    import subprocess  # The debugger has imported it, and has changed it for this.
+
+    status = subprocess.call(command, env=environment, close_fds=False)
+    sys.exit(status if status >= 0 else 128 - status)
 
 
 def resumed(before_script: Sequence[str]) -> list[str]:
@@ -16,8 +29,8 @@ def resumed(before_script: Sequence[str]) -> list[str]:
     if words[module] == "pdb" and "bdb" in sys.modules:
         commands = [*_breakpoint_commands(), "continue"]
         return [*words[: module + 1], *(f"--command={each}" for each in commands)]
-    if words[module] == "debugpy" and "pydevd" in sys.modules:
-        # It follows `exec` by itself, and a second one would find its port taken.
+    if words[module] == "debugpy" and follows_children():
+        # A second one would find its port taken.
         return words[: module - 1]
     return words
 

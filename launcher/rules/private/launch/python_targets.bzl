@@ -24,7 +24,7 @@ _ONLY_IF_ASKED = select({
 
 _OF_EVERY_TARGET = ("compatible_with", "restricted_to", "target_compatible_with", "testonly")
 _FOR_THE_ENTRY = ("main", "main_module", "srcs")
-_FOR_THE_PLAN = ("data", "deps", "env", "pyc_collection", "python_version", "toolchains")
+_FOR_THE_PLAN = ("data", "deps", "env", "exec_compatible_with", "pyc_collection", "python_version", "toolchains")
 
 def declare_python(name, attributes, sdks, allow_host, py_rule, is_test = False, gpus = 0, pytest = False):
     """Declares the target `name`, its interpreter, and its two private helpers.
@@ -56,6 +56,7 @@ def declare_python(name, attributes, sdks, allow_host, py_rule, is_test = False,
     (python_plan_for_version if "python_version" in given else python_plan)(
         name = name + PLAN,
         allow_host = allow_host,
+        exec_properties = _outside_groups(given.get("exec_properties")),
         gpus = gpus,
         is_linux = _IS_LINUX,
         is_test = is_test,
@@ -95,6 +96,12 @@ def _check(name, given, py_rule, pytest):
     for key in ("deps", "srcs"):
         if type(given.get(key, [])) not in ("list", "select"):
             fail("%s: `%s` is %r. It takes a list of labels, or a select() of lists." % (name, key, given[key]))
+
+def _outside_groups(properties):
+    """The plan has no execution group such as `test`. Nothing can be taken out of a select()."""
+    if type(properties) != "dict":
+        return None
+    return {name: value for name, value in properties.items() if "." not in name}
 
 def _tags_of_helpers(given):
     """Their actions must not wait for a GPU."""
