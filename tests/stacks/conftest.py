@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from support import current_stack, stacks
+from support import current_stack, python_targets, stacks
 from support.bazel import Workspace, new_workspace
 
 
@@ -16,4 +16,5 @@ def on_stack(stack, tmp_path_factory) -> Iterator[Workspace]:
     """One workspace and one Bazel server for each stack, one at a time."""
     with new_workspace(tmp_path_factory.mktemp("stack"), current_stack.downloads()) as workspace:
         stacks.set_up(workspace, stack)
-        yield workspace
+        with workspace.configured(f"build {python_targets.with_zipper()}"):
+            yield workspace

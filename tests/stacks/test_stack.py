@@ -72,7 +72,6 @@ gpu_py_test(name = "test", srcs = ["test.py"], pytest = True, shard_count = 2, g
 gpu_py_binary(name = "debugged", srcs = ["debugged.py"], env = ENV,
               deps = [":report", "@pip//debugpy"], data = ["report.py"])
 gpu_release(name = "dist", binary = ":main")
-filegroup(name = "zip", srcs = [":main"], output_group = "python_zip_file")
 """
 
 VERSION_BZL = """
@@ -92,7 +91,7 @@ def built(request, on_stack) -> Iterator[Workspace]:
     write(on_stack)
     interpreters.write(on_stack)
     flags = f"build {SETTING}bootstrap_impl={request.param} {python_targets.REQUIRE}"
-    with on_stack.configured(f"{flags} {python_targets.with_zipper()}"):
+    with on_stack.configured(flags):
         targets = ["//wheel_user:all", "//wheel_user:main.python", "//job:main"]
         on_stack.bazel("build", *targets, "//job:main.python")
         yield on_stack
@@ -112,6 +111,14 @@ def test_it_is_the_stack_that_it_claims_to_be(on_stack, stack):
     on_stack.package("version", "say()", loads=loads, version_bzl=VERSION_BZL)
     said = on_stack.bazel("query", "//version:all").stderr
     assert f"rules_python is {stack.rules_python} here" in said
+
+
+def test_a_zip_file_that_rules_python_makes(on_stack):
+    """It lacks the bootstrap, from which a child with an empty environment learns its `deps`."""
+    write(on_stack)
+    on_stack.bazel("build", "--output_groups=python_zip_file", "//wheel_user:main")
+    seen = start("python3", on_stack.built("wheel_user/main.zip"), "--only-inheriting")
+    assert "/Bazel.runfiles_" in seen["mapped"]
 
 
 def test_wheels_in_the_virtual_environment(on_stack):
@@ -169,12 +176,6 @@ def test_a_copy_of_the_runfiles(built, tmp_path):
     for name in ("main", "main.runfiles"):
         copy(built.built(f"wheel_user/{name}"), tmp_path / name)
     assert start(tmp_path / "main")["mapped"].startswith(f"{tmp_path}/main.runfiles/")
-
-
-def test_a_zip_file_that_rules_python_makes(built):
-    """It lacks the bootstrap, from which a child with an empty environment learns its `deps`."""
-    seen = start("python3", built.built("wheel_user/main.zip"), "--only-inheriting")
-    assert "/Bazel.runfiles_" in seen["mapped"]
 
 
 def knows_debuggers(workspace: Workspace) -> bool:
