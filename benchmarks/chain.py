@@ -16,7 +16,7 @@ cc_binary(name = "plain", srcs = ["main.cc"], deps = ["l%d" % ({length} - 1)])
 gpu_binary(name = "launched", binary = ":plain")
 """
 
-LENGTHS = SHORT, LONG = 1000, 4000
+LENGTHS = SHORT, LONG = 1000, 3000
 
 
 def analyse(workspace: Workspace, label: str) -> float:
@@ -34,8 +34,8 @@ def main(scratch: Path) -> None:
             for length in LENGTHS
             for name in ("launched", "plain")
         }
-        take_turns(subjects, 2)  # Until the JVM has compiled its hot code.
-        times = take_turns(subjects, 7)
+        take_turns(subjects, 1)  # Until the JVM has compiled its hot code.
+        times = take_turns(subjects, 5)
     for length in LENGTHS:
         title = f"Analysing a chain of {length:,} libraries, against one with no launcher"
         report(title, times[f"{length} launched"], times[f"{length} plain"])

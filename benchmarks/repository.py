@@ -124,6 +124,8 @@ def training(repository: Repository) -> None:
         "A sandboxed test that trains", lambda name: repository.test(f"//training/{name}/0:t0"), 5
     )
 
+
+def training_from_cold(repository: Repository) -> None:
     def from_cold(name: str) -> float:
         repository.workspace.bazel("clean")
         return repository.time("test", f"//training/{name}/...")
@@ -141,7 +143,10 @@ def building(repository: Repository) -> None:
         report(f"Building 200 tests from cold, with {flag}", *take_turns(subjects, rounds).values())
 
 
-PARTS = {each.__name__: each for each in (training, running, analysis, scaling, building)}
+PARTS = {
+    each.__name__: each
+    for each in (training, training_from_cold, running, analysis, scaling, building)
+}
 
 
 def main(scratch: Path, *parts: str) -> None:

@@ -57,7 +57,7 @@ gpu_py_binary(
     sdks = ["//sdks:one", "//sdks:rocm"],
     args = ["$(rootpath data.txt)", "'two words'"],
     data = ["data.txt"],
-    env = {"DATA": "$(rootpath data.txt)", "HIP_PATH": "mine", "ODD": "'$$(x)\\" %plan%"},
+    env = {"DATA": "$(rootpath data.txt)", "HIP_PATH": "mine", "ODD": "'$$(x)\\" %plan% é"},
 )
 gpu_py_binary(name = "second", main = "report.py", srcs = ["report.py"], sdks = ["//sdks:two"])
 cc_binary(name = "plain", srcs = ["tool.c"], linkopts = ["-ldl"], env = {"INNER": "kept"})
@@ -98,7 +98,7 @@ def test_bazel_run_keeps_args_env_and_data(workspace):
     assert (seen["copy"], seen["rocblas"]) == ("one", "rocm")
     assert seen["arguments"] == ["p/data.txt", "two words", "", "*"]
     assert Path(seen["cwd"], seen["env"]["DATA"]).read_text() == "data"
-    assert seen["env"]["ODD"] == "'$(x)\" %plan%"
+    assert seen["env"]["ODD"] == "'$(x)\" %plan% é"
     assert seen["env"]["HIP_PATH"] == "mine"
     assert os.listdir(seen["env"]["ROCBLAS_TENSILE_LIBPATH"]) == ["TensileLibrary_lazy_gfx942.dat"]
 

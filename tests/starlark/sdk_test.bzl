@@ -26,7 +26,7 @@ def _reached(expect, target, _actions):
 def _plans_from_scans_alone(expect, _target, actions):
     (plan,) = [action for action in actions if action.mnemonic == "GpuPlan"]
     names = [file.basename.partition(".")[0] + "." + file.extension for file in plan.inputs.to_list() if file.owner.package == "tests/starlark"]
-    expect.equal(sorted(names), ["first_a.gpu_scan", "fourth_d.gpu_scan", "many_ways.json", "second_b.gpu_scan", "third_c.gpu_scan", "wheel.gpu_scan"])
+    expect.equal(sorted(names), ["first_a.gpu_scan", "fourth_d.gpu_scan", "many_ways.gpu_request", "second_b.gpu_scan", "third_c.gpu_scan", "wheel.gpu_scan"])
     expect.true("GpuScan" not in [action.mnemonic for action in actions])
 
 def _settles_a_chain_once(expect, target, _actions):

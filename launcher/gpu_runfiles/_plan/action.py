@@ -35,13 +35,26 @@ def _merge(kind: str, output: str, *scans: str) -> None:
             Path(output, place).symlink_to(os.path.relpath(first, os.path.dirname(place)))
 
 
+def _read_request(path: str) -> dict[str, Any]:
+    """The first line is an object. Each other is a heading, or an item of the list under it."""
+    first, *lines = Path(path).read_text("utf-8").rstrip("\n").split("\n")
+    lists: dict[str, list[Any]] = {}
+    for line in lines:
+        if line.isalpha():
+            items = lists.setdefault(line, [])
+        else:
+            items.append(json.loads(line))
+    merges = {kind: rest for kind, *rest in lists.pop("merges")}
+    return {**json.loads(first), "merges": merges, "packages": lists}
+
+
 def _plan(request: str) -> None:
-    _write_plan(json.loads(Path(request).read_text("utf-8")))
+    _write_plan(_read_request(request))
 
 
 def _replan(request_path: str, excluded: str, folder: str) -> None:
     """Plans for a release that leaves out the runfiles that `excluded` lists."""
-    request = json.loads(Path(request_path).read_text("utf-8"))
+    request = _read_request(request_path)
     outputs = {name: f"{folder}/{name}" for name in request["outputs"]}
     _write_plan(request | {"outputs": outputs, "excluded": json.loads(Path(excluded).read_bytes())})
 

@@ -4,6 +4,9 @@ load(":vendors.bzl", "LIBRARY_FOLDERS", "LIBRARY_PATTERNS", "LIBRARY_STEMS", "ST
 
 visibility("//...")
 
+# Each pattern has a * only at its end.
+_WHEEL_FOLDER_STARTS = [((pattern + "/").partition("*")[0], pattern.count("/") + 1) for pattern in WHEEL_FOLDERS]
+
 def is_shared_library(path):
     name = path.rpartition("/")[2]
     return name.endswith(".so") or name.partition(".so.")[2][:1].isdigit()
@@ -59,8 +62,18 @@ def without_prefix(patterns, path):
     return "/".join(names[_depth(patterns, names):])
 
 def is_in_vendor_folder(path):
-    """Takes a path in site-packages."""
-    return _depth(WHEEL_FOLDERS, path.split("/")[:-1]) > 0
+    """Is asked of each file of each wheel, so it has to be quick.
+
+    Args:
+      path: One in site-packages.
+
+    Returns:
+      Whether it is in a folder that a vendor's own wheels install.
+    """
+    for start, depth in _WHEEL_FOLDER_STARTS:
+        if path.startswith(start) and path.count("/") >= depth:
+            return True
+    return False
 
 def root_above(folder):
     """Returns an SDK's root if `folder` is its folder of libraries, and otherwise `folder`."""

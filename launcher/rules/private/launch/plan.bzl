@@ -6,8 +6,22 @@ load("//launcher/rules/private/packages:namesakes.bzl", "namesakes")
 
 visibility("//...")
 
-def _describe(package):
-    return {"scan": package.scan.path} | {key: getattr(package, key) for key in ("kind", "label", "name", "root", "version")}
+def _package_line(package):
+    if not package.scan:
+        return None
+    fields = {key: getattr(package, key) for key in ("kind", "label", "name", "root", "version")}
+    return json.encode(fields | {"scan": package.scan.path})
+
+def _merge_line(merge):
+    return json.encode([merge.kind, merge.package.root] + [each.scan.path for each in merge.members])
+
+def _write_request(ctx, request, fields, packages, merges):
+    """Each line is JSON, or a heading. Bazel writes the lists only if the action has to run."""
+    lines = ctx.actions.args().set_param_file_format("multiline").add(json.encode(fields))
+    lines.add("merges").add_all(merges, map_each = _merge_line)
+    for role, each in packages.items():
+        lines.add(role).add_all(each, map_each = _package_line)
+    ctx.actions.write(request, lines)
 
 def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
     """Registers the action. It reads only scans, so that editing a program doesn't rerun it.
@@ -29,7 +43,6 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
     name = program.label.name
     own = reached.own.to_list()
     packages = {"loader": loader, "nested": reached.nested.to_list(), "own": own, "sdks": named}
-    scanned = {role: [package for package in each if package.scan] for role, each in packages.items()}
     outputs = {kind: ctx.actions.declare_file("%s.gpu_%s" % (name, kind)) for kind in ("plan", "table", "inventory")}
     outputs["stub"] = stub
     if interpreter_stub:
@@ -38,13 +51,11 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
         # A job that is rebuilt with another SDK sees only this name, in the error of its next child.
         outputs["children"] = ctx.actions.declare_directory(name + ".python.until_sdk_changes")
     runfiles = {kind: runfile_name(file) for kind, file in outputs.items()}
-    request = ctx.actions.declare_file(name + ".gpu_request.json")
-    ctx.actions.write(request, json.encode({
+    request = ctx.actions.declare_file(name + ".gpu_request")
+    fields = {
         "allow_host": ctx.attr.allow_host,
-        "merges": {merge.kind: [merge.package.root] + [each.scan.path for each in merge.members] for merge in reached.merges},
         "namesakes": namesakes(reached, own),
         "outputs": {kind: file.path for kind, file in outputs.items()},
-        "packages": {role: [_describe(package) for package in each] for role, each in scanned.items()},
         "stubs": {
             "blank": ctx.file._stub.path,
             "launcher": runfile_name(ctx.file._launcher),
@@ -63,8 +74,9 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
             "stub": runfiles["stub"],
             "table": runfiles["table"],
         },
-    }))
-    scans = [package.scan for each in scanned.values() for package in each]
+    }
+    _write_request(ctx, request, fields, packages, reached.merges)
+    scans = [package.scan for each in packages.values() for package in each if package.scan]
     planned = struct(request = request, inputs = depset([request, ctx.file._stub] + scans), outputs = tuple(outputs.items()))
     _run(ctx, ["plan", request], planned.inputs, outputs)
     return planned

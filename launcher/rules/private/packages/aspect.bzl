@@ -47,16 +47,18 @@ def _inherited(dependencies):
         nested += [each.info.own, each.info.nested] if each.is_nested else [each.info.nested]
     return struct(own = depset(transitive = own), nested = depset(transitive = nested))
 
-def _info(ctx, dependencies, own, nested, links = [], python_programs = [], **fields):
+def _info(ctx, dependencies, own, nested, links = [], python_programs = [], merges = None, **fields):
     infos = [each.info for each in dependencies]
-    merges = {merge.key: merge for info in infos for merge in info.merges}.values()
     given = {"as_sdk": None, "covers_outputs": True, "is_precompiled": False, "is_settled": True} | fields
+    if merges == None:
+        merges = {merge.key: merge for info in infos for merge in info.merges}.values()
+        merges = merge_wheels(ctx, own, merges) if given["is_settled"] else merges
     return PackagesInfo(**(given | {
         "declared_links": depset(links, transitive = [info.declared_links for info in infos]),
         "dependencies": [(each.target.label, each.info) for each in dependencies if each.info.own],
         "is_precompiled": given["is_precompiled"] or any([info.is_precompiled for info in infos]),
         "launched": depset(transitive = [info.launched for info in infos]),
-        "merges": merge_wheels(ctx, own, merges) if given["is_settled"] else merges,
+        "merges": merges,
         "nested": nested,
         "own": own,
         "plans": depset(transitive = [info.plans for info in infos]),
@@ -129,11 +131,19 @@ def collect(ctx, deps, data, packages = [], files = [], **fields):
     Returns:
       Its PackagesInfo.
     """
-    dependencies, unclaimed = _settle(_dependencies(deps, data))
+    given = _dependencies(deps, data)
+    was_settled = all([each.info.is_settled for each in given])
+    dependencies, unclaimed = _settle(given)
     inherited = _inherited(dependencies)
-    found = packages_among(ctx, depset(files + unclaimed + _uncovered_outputs(data)).to_list())
+    outputs, others = _uncovered_outputs(data), files + unclaimed
+    found = packages_among(ctx, depset(others + outputs).to_list() if others else outputs)
     own = depset(found, transitive = [depset(packages), inherited.own])
-    return _info(ctx, dependencies, own, inherited.nested, **fields)
+
+    # Most programs and libraries get all of their wheels from one dependency.
+    sources = [each for each in dependencies if each.info.own and not each.is_nested]
+    adds_wheels = any([each.scan for each in found + packages])
+    merges = sources[0].info.merges if len(sources) == 1 and was_settled and not adds_wheels else None
+    return _info(ctx, dependencies, own, inherited.nested, merges = merges, **fields)
 
 def with_launcher(info, first, last, sdks, plan, launched):
     """Returns a program's PackagesInfo, with more packages. The first are those of the targets `sdks`."""

@@ -11,6 +11,7 @@ load(":providers.bzl", "PackageInfo")
 visibility("//...")
 
 _METADATA = ".dist-info/METADATA"
+_SITE_LENGTH = len("/site-packages")
 _NO_LAYOUT = struct(is_for_root = False, kernel_folders = (), library_folders = ())
 _DEFAULTS = dict(bytecode = None, files = depset(), is_gpu = False, layout = _NO_LAYOUT, merged_from = (), name = "", scan = None, scanned = depset(), sdk = "", version = "")
 
@@ -78,8 +79,10 @@ def _split(file):
     """Returns the site-packages that a file is in and its path there, or its repository and nothing."""
     name = runfile_name(file)
     at = max(name.rfind("/site-packages/"), name.rfind("/dist-packages/"))
-    end = at + len("/site-packages")
-    return (name.partition("/")[0], "") if at < 0 else (name[:end], name[end + 1:])
+    if at < 0:
+        return name.partition("/")[0], ""
+    end = at + _SITE_LENGTH
+    return name[:end], name[end + 1:]
 
 def _is_library(file):
     return file.basename.startswith("lib") and is_shared_library(file.basename) and LINKED_NAMES not in file.path
