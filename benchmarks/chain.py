@@ -1,9 +1,11 @@
 """Analysing a long chain of `cc_library` targets, with a launcher on top and with none."""
 
 import functools
+import os
 from pathlib import Path
 
 from benchmarks.measure import report, seconds, take_turns
+from support import current_stack
 from support.bazel import Workspace, new_workspace
 
 BUILD = """
@@ -25,7 +27,9 @@ def analyse(workspace: Workspace, label: str) -> float:
 
 
 def main(scratch: Path) -> None:
-    with new_workspace(scratch, is_large=True) as workspace:
+    with new_workspace(scratch, current_stack.downloads(), is_large=True) as workspace:
+        if "USE_BAZEL_VERSION" in os.environ:
+            current_stack.set_up(workspace)
         print(workspace.bazel("info", "release").stdout.strip())
         for length in LENGTHS:
             workspace.package(f"chain{length}", BUILD.format(length=length))
