@@ -18,7 +18,8 @@ cc_binary(name = "plain", srcs = ["main.cc"], deps = ["l%d" % ({length} - 1)])
 gpu_binary(name = "launched", binary = ":plain")
 """
 
-LENGTHS = SHORT, LONG = 1000, 3000
+# rules_cc allows no chain of over 1,750.
+LENGTHS = SHORT, LONG = 1000, 1700
 
 
 def analyse(workspace: Workspace, label: str) -> float:

@@ -186,6 +186,7 @@ def test_pdb_stops_in_the_main_file(built):
     main = built.built("wheel_user/main.runfiles/_main/wheel_user/main.py")
     command = [built.built("wheel_user/main")]
     if not knows_debuggers(built):
+        main = main.resolve()  # As pdb does with the script that it is given.
         command = [built.built("wheel_user/main.python"), "-m", "pdb", main]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=clean_environment() | {DEBUGGER: "-m pdb"}, **pipes) as pdb:
