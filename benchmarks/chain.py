@@ -31,6 +31,9 @@ def main(scratch: Path) -> None:
     with new_workspace(scratch, current_stack.downloads(), is_large=True) as workspace:
         if "USE_BAZEL_VERSION" in os.environ:
             current_stack.set_up(workspace)
+        # Bazel 9 walks the graph recursively, and its default stack is too small for such a chain.
+        bazelrc = workspace.folder / ".bazelrc"
+        bazelrc.write_text(f"{bazelrc.read_text()}\nstartup --host_jvm_args=-Xss64m\n")
         print(workspace.bazel("info", "release").stdout.strip())
         for length in LENGTHS:
             workspace.package(f"chain{length}", BUILD.format(length=length))
