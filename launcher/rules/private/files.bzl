@@ -10,6 +10,25 @@ def runfile_name(file):
     path = file.short_path
     return path[len("../"):] if path.startswith("../") else "_main/" + path
 
+def by_folder(files):
+    """Sorts files by their folder among the runfiles, so that what holds for a folder is worked out once.
+
+    Args:
+      files: A list. torch alone has 20,000.
+
+    Returns:
+      The list of files for each folder's path, which ends in a slash.
+    """
+    siblings = {}
+    for file in files:
+        siblings.setdefault(file.dirname, []).append(file)
+
+    # A source and a generated file have different folders until they are among the runfiles.
+    folders = {}
+    for each in siblings.values():
+        folders.setdefault(runfile_name(each[0]).removesuffix(each[0].basename), []).extend(each)
+    return folders
+
 def title(label):
     """Returns a label as its user would write it, without Bazel's canonical prefix."""
     repository = label.repo_name.replace("~", "+").strip("+").split("+")[-1]

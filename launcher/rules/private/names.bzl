@@ -62,10 +62,10 @@ def without_prefix(patterns, path):
     return "/".join(names[_depth(patterns, names):])
 
 def is_in_vendor_folder(path):
-    """Is asked of each file of each wheel, so it has to be quick.
+    """Is asked of each folder of each wheel, so it has to be quick.
 
     Args:
-      path: One in site-packages.
+      path: A file's in site-packages, or a folder's with a slash at its end.
 
     Returns:
       Whether it is in a folder that a vendor's own wheels install.

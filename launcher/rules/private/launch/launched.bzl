@@ -1,8 +1,9 @@
 """Gives a program its plan, its stubs and all else that the launcher needs among the runfiles."""
 
 load("//launcher/rules/private:files.bzl", "runfile_name")
-load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect", "packages_of_sdk", "with_launcher")
+load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect", "packages_of_sdk")
 load("//launcher/rules/private/packages:bytecode.bzl", "bytecode_runfiles")
+load("//launcher/rules/private/packages:collect.bzl", "with_launcher")
 load("//launcher/rules/private/packages:package.bzl", "interpreter_packages")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo", "PackagesInfo")
 load(":plan.bzl", "plan")

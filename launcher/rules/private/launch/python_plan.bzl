@@ -5,8 +5,9 @@ It is among that target's `deps`, so it has the same configuration, whichever ru
 
 load("@rules_python//python:defs.bzl", "PyInfo")
 load("//launcher/rules/private:files.bzl", "runfile_name", "title")
-load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect", "precompiles_wheels")
+load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect", "precompiles_wheels")
 load("//launcher/rules/private/packages:bytecode.bzl", "ToolchainPythonInfo")
+load("//launcher/rules/private/packages:collect.bzl", "collect")
 load("//launcher/rules/private/packages:package.bzl", "interpreter_packages")
 load(":launched.bzl", "expand_env", "launch", "launch_attributes")
 

@@ -2,8 +2,9 @@
 
 load("@rules_python//python:defs.bzl", "PyInfo", "PyRuntimeInfo")
 load("//launcher/rules/private:files.bzl", "runfile_name", "title")
-load("//launcher/rules/private/packages:aspect.bzl", "collect", "packages_aspect")
+load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect")
 load("//launcher/rules/private/packages:bytecode.bzl", "PACKAGE_ATTRIBUTES")
+load("//launcher/rules/private/packages:collect.bzl", "collect")
 load("//launcher/rules/private/packages:providers.bzl", "LaunchedInfo")
 load(":launched.bzl", "expand_env", "launch", "launch_attributes")
 

@@ -4,7 +4,7 @@ Runfiles are read-only or thrown away, so Python would compile them at every sta
 """
 
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
-load("//launcher/rules/private:files.bzl", "runfile_name")
+load("//launcher/rules/private:files.bzl", "by_folder", "runfile_name")
 load("//launcher/rules/private:names.bzl", "is_gpu_library")
 load("//launcher/rules/private:rules_python.bzl", "PRECOMPILE_FLAG")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "TOOL", "run_tool")
@@ -55,37 +55,40 @@ def compile_python(ctx, python, name, sources, outputs):
         progress_message = "Compiling the Python files of %{label}",
     )
 
-def bytecode_of(ctx, python, key, files):
+def bytecode_of(ctx, python, key, folders):
     """Compiles a package.
 
     Args:
       ctx: The context of a rule or an aspect that has TOOL.
       python: The PyRuntimeInfo to compile for, or None.
       key: Tells the package from others of this target.
-      files: A list of its files.
+      folders: Its files, as `by_folder` sorts them.
 
     Returns:
       Runfiles with a `__pycache__` beside the sources, or None. They are `root_symlinks`, since
       rules_python declares files of its own at those paths.
     """
-    taken = {runfile_name(file).rpartition("/")[0]: None for file in files if file.extension == "pyc"}
     name = "%s.%x.gpu_bytecode" % (ctx.label.name, hash(key) & 0xffffffff)
-    sources, folders = [], {}
-    for file in files if python else []:
-        folder = file.extension == "py" and runfile_name(file).rpartition("/")[0] + "/__pycache__"
-        if folder and folder not in taken:
-            sources.append(file)
-            if folder not in folders:
-                folders[folder] = ctx.actions.declare_directory("%s/%d" % (name, len(folders)))
-    if not folders:
+    sources, caches = [], {}
+    for folder, files in folders.items() if python else []:
+        own = [file for file in files if file.extension == "py"]
+        if own and folder + "__pycache__/" not in folders:
+            sources += own
+            caches[folder + "__pycache__"] = ctx.actions.declare_directory("%s/%d" % (name, len(caches)))
+    if not caches:
         return None
-    compile_python(ctx, python, name, sources, folders)
-    return ctx.runfiles(root_symlinks = folders)
+    compile_python(ctx, python, name, sources, caches)
+    return ctx.runfiles(root_symlinks = caches)
+
+def _toolchain_of(ctx, python):
+    """Returns the ToolchainPythonInfo if it is of this PyRuntimeInfo. That one target works for all programs."""
+    toolchain = ctx.attr._python[ToolchainPythonInfo]
+    return toolchain if toolchain.runtime and toolchain.runtime.interpreter == python.interpreter else None
 
 def standard_bytecode(ctx, python):
-    """Returns that of a PyRuntimeInfo's standard library. One target compiles it for all programs."""
-    toolchain = ctx.attr._python[ToolchainPythonInfo]
-    return toolchain.bytecode if toolchain.runtime and toolchain.runtime.interpreter == python.interpreter else None
+    """Returns that of a PyRuntimeInfo's standard library."""
+    toolchain = _toolchain_of(ctx, python)
+    return toolchain.bytecode if toolchain else None
 
 def bytecode_runfiles(ctx, packages):
     """Gathers a program's bytecode, in which no folder may come twice.
@@ -110,8 +113,12 @@ def bytecode_runfiles(ctx, packages):
         found.append(ctx.runfiles(root_symlinks = folders))
     return found
 
-def gpu_files_of(python):
+def gpu_files_of(ctx, python):
     """Returns all files of an interpreter that has GPU libraries installed in it, or else none."""
+    toolchain = _toolchain_of(ctx, python)
+    return toolchain.gpu_files if toolchain else _gpu_files(python)
+
+def _gpu_files(python):
     files = (python.files or depset()).to_list()
     has_gpu_library = any([".so" in file.basename and is_gpu_library(file.basename) for file in files])
     return files if has_gpu_library else []
@@ -123,8 +130,8 @@ def _toolchain_python(ctx):
     standard = [file for file in files if not [each for each in _NOT_STANDARD_LIBRARY if each in "/" + file.path.rpartition("/lib/python")[2]]]
     is_precompiling = bool(PRECOMPILE_FLAG) and ctx.attr._precompile[BuildSettingInfo].value.endswith("enabled")
     return [ToolchainPythonInfo(
-        bytecode = bytecode_of(ctx, python, "", standard),
-        gpu_files = gpu_files_of(python) if python else [],
+        bytecode = bytecode_of(ctx, python, "", by_folder(standard)),
+        gpu_files = _gpu_files(python) if python else [],
         is_precompiling = is_precompiling,
         runtime = python,
     )]

@@ -1,7 +1,7 @@
 """Sorts files into packages, and declares the one action that reads each."""
 
 load("@bazel_skylib//lib:structs.bzl", "structs")
-load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "runfile_name", "title")
+load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "by_folder", "runfile_name", "title")
 load("//launcher/rules/private:names.bzl", "is_in_vendor_folder", "is_link_stub", "is_named_for_gpus", "is_shared_library")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
 load("//launcher/rules/private:vendors.bzl", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
@@ -11,6 +11,8 @@ load(":providers.bzl", "PackageInfo")
 visibility("//...")
 
 _METADATA = ".dist-info/METADATA"
+_CODE = ("py", "pyc", "pyi")
+_CODE_AND_HEADERS = _CODE + ("cuh", "h", "hpp")
 _SITE_LENGTH = len("/site-packages")
 _NO_LAYOUT = struct(is_for_root = False, kernel_folders = (), library_folders = ())
 _DEFAULTS = dict(bytecode = None, files = depset(), is_gpu = False, layout = _NO_LAYOUT, merged_from = (), name = "", scan = None, scanned = depset(), sdk = "", version = "")
@@ -30,7 +32,7 @@ def _listing_lines(file, expander):
     return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(file)]
 
 def _tree_artifact_lines(tree, expander):
-    return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(tree) if _is_scanned(each, _split(each)[1])]
+    return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(tree) if _is_scanned(each, _split(runfile_name(each)))]
 
 def _scan(ctx, key, listed, read, lines = _listing_lines):
     """Returns the fields of a package whose scan lists these files, and reads those."""
@@ -75,38 +77,46 @@ def interpreter_packages(ctx, python):
     root = runfile_name(python.interpreter).rpartition("/")[0].removesuffix("/bin") if python.interpreter else None
     return [new_package(ctx, "interpreter", root, bytecode = standard_bytecode(ctx, python), files = python.files or depset(), scanned = depset([python.interpreter]))] if root else []
 
-def _split(file):
-    """Returns the site-packages that a file is in and its path there, or its repository and nothing."""
-    name = runfile_name(file)
+def _split(name):
+    """Returns the `root` that is a runfile's site-packages and its `path` there, or its repository and None."""
     at = max(name.rfind("/site-packages/"), name.rfind("/dist-packages/"))
     if at < 0:
-        return name.partition("/")[0], ""
+        return struct(path = None, root = name.partition("/")[0])
     end = at + _SITE_LENGTH
-    return name[:end], name[end + 1:]
+    return struct(path = name[end + 1:], root = name[:end])
 
 def _is_library(file):
     return file.basename.startswith("lib") and is_shared_library(file.basename) and LINKED_NAMES not in file.path
 
-def _is_scanned(file, path):
+def _unlisted_extensions(path):
     """A wheel's data is listed for the exports. Its code says nothing, nor do a framework's headers."""
-    if not path or file.basename.startswith("lib") and is_shared_library(file.basename):
+    return _CODE if is_in_vendor_folder(path) else _CODE_AND_HEADERS
+
+def _is_scanned(file, place):
+    if place.path == None:
         return _is_library(file)
-    return file.extension not in ("py", "pyc", "pyi") and (file.extension not in ("cuh", "h", "hpp") or is_in_vendor_folder(path))
+    return file.extension not in _unlisted_extensions(place.path) and LINKED_NAMES not in file.path
 
 def _top_folders(paths):
     return tuple({path.partition("/")[0]: None for path in paths})
 
-def _wheels(ctx, root, files):
-    """Takes the files of one site-packages, by their paths there."""
-    listed = {path: file for path, file in files.items() if _is_scanned(file, path)}
+def _wheels(ctx, root, folders):
+    """Takes the files of one site-packages, as `by_folder` sorts them."""
+    files, listed = [], {}
+    for folder, own in folders.items():
+        files += own
+        path = folder[len(root) + 1:]
+        unlisted = _unlisted_extensions(path)
+        if LINKED_NAMES not in own[0].path:
+            listed |= {path + file.basename: file for file in own if file.extension not in unlisted}
     libraries = [path for path in listed if is_shared_library(path)]
     kernels = [path for path in listed if "gfx" in path]
     vendors = [path for path in listed if is_in_vendor_folder(path)]
     metadata = [path for path in listed if path.endswith(_METADATA) and path.count("/") == 1]
     fields = {
-        "bytecode": bytecode_of(ctx, ctx.attr._python[ToolchainPythonInfo].runtime, root, files.values()),
-        "files": depset(files.values()),
-        "is_gpu": bool(vendors or [path for path in files if ".so" in path and is_named_for_gpus(path)]),
+        "bytecode": bytecode_of(ctx, ctx.attr._python[ToolchainPythonInfo].runtime, root, folders),
+        "files": depset(files),
+        "is_gpu": bool(vendors or [path for path in libraries if is_named_for_gpus(path)]),
         "scanned": depset(listed.values()),
     }
     if libraries or kernels or vendors or [word for word in WHEEL_WORDS for path in metadata if word in path]:
@@ -140,14 +150,14 @@ def packages_among(ctx, files):
     Returns:
       A list of PackageInfo.
     """
-    found, sites, repositories = [], {}, {}
-    for file in files:
-        root, path = _split(file)
-        if file.is_directory:
-            found.append(_tree_artifact(ctx, file))
-        elif path:
-            sites.setdefault(root, {})[path] = file
+    found = [_tree_artifact(ctx, file) for file in files if file.is_directory]
+    plain = [file for file in files if not file.is_directory] if found else files
+    sites, repositories = {}, {}
+    for folder, own in by_folder(plain).items():
+        place = _split(folder)
+        if place.path == None:
+            repositories.setdefault(place.root, []).extend(own)
         else:
-            repositories.setdefault(root, []).append(file)
+            sites.setdefault(place.root, {})[folder] = own
     found += [each for root, own in sites.items() for each in _wheels(ctx, root, own)]
     return found + [each for root, own in repositories.items() for each in _outside_wheels(ctx, root, own)]
