@@ -14,7 +14,7 @@ static Table table;
 static bool tracing;
 static Process process;
 static Path program;
-static bool program_is_for_machine;
+static bool program_is_for_machine, program_is_the_hosts;
 
 static bool is_starting = true;
 
@@ -23,6 +23,8 @@ static bool is_starting = true;
 static Path answer, message;
 // Whether the file that ld.so is about to load was left to what has to match the machine.
 static bool next_is_for_machine;
+// Who has asked for the name that ld.so is searching for.
+static const char *current_requester = "";
 
 static _Noreturn void stop(const char *problem, const Row *file, const char *remedy) {
   system_write(STDERR, PATH_JOIN(&message, "gpu_runfiles: ", process.path, " can't start: ", problem,
@@ -53,6 +55,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
   static_tls_start(&process);
   // By its real path, since a tool is often started through a link in another folder.
   program_is_for_machine = belongs_to_machine(&table, system_link_target(OWN_FILE, &program));
+  program_is_the_hosts = program_is_for_machine || is_under_a_toolkit(&table, program.text);
   const char *trace = process_variable(&process, "GPU_RUNFILES_TRACE=");
   tracing = trace && *trace && !text_equal(trace, "0");
 }
@@ -91,15 +94,26 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned activity) {
   if (activity == LA_ACT_CONSISTENT) is_starting = false;
 }
 
+// Takes a place where ld.so is about to look. The search goes on, so no error can give the reason.
+static bool is_passed_over(const char *path) {
+  if (is_false_driver(&table, path)) return true;
+  if (next_is_for_machine || !is_in_hosts_toolkit(&table, path, current_requester)) return false;
+  if (tracing && system_exists(path)) {
+    trace(path, "refused: it is in a host's toolkit", current_requester);
+  }
+  return true;
+}
+
 EXPORTED const char *la_objsearch(const char *request, uintptr_t *cookie, unsigned stage) {
-  if (stage != LA_SER_ORIG) return is_false_driver(&table, request) ? NULL : request;
+  if (stage != LA_SER_ORIG) return is_passed_over(request) ? NULL : request;
 
   // With dlmopen and a path, glibc before 2.35 computes the cookie's address from a null link_map.
   // glibc 2.36 doesn't call this hook for that file at all, only for what the file needs.
   LinkMap *map = (uintptr_t)cookie < 4096 ? NULL : (LinkMap *)*cookie;
   bool is_library = map && map->name && *map->name;
   bool for_machine = is_library ? is_for_machine(&table, map->name) : program_is_for_machine;
-  const char *requester = is_library ? map->name : for_machine ? program.text : process.path;
+  const char *requester = is_library ? map->name : program_is_the_hosts ? program.text : process.path;
+  current_requester = requester;
   // Python asks these two without loading anything, and reads the answer in the error.
   const char *question = text_after(request, "/gpu_runfiles whose/");
   if (question) return was_loaded_for_machine(question) ? "/gpu_runfiles the machine's" : request;

@@ -157,6 +157,23 @@ static bool is_brought(const Table *table, const char *request, const char *requ
   return is_in_tool_folder(table, path) && system_exists(path);
 }
 
+bool is_under_a_toolkit(const Table *table, const char *path) {
+  for (const Row *row = table->lists[TOOLKIT]; row; row = row->next) {
+    if (path_within(path, row->key)) return true;
+  }
+  return false;
+}
+
+// No list can name every library of a toolkit. A host's own tool, such as cuda-gdb, keeps them.
+bool is_in_hosts_toolkit(const Table *table, const char *path, const char *requester) {
+  if (!table->lists[TOOLKIT] || !is_under_a_toolkit(table, normalize(path, requester))) return false;
+  const char *name = path_file_name(path);
+  size_t stem = stem_length(name);
+  if (!stem || any_matches(table->lists[THIRD_PARTY], name, stem)) return false;
+  if (is_allowed(table, name) || belongs_to_machine(table, path)) return false;
+  return !is_under_a_toolkit(table, normalize(requester, ""));
+}
+
 Decision decide(const Table *table, const char *request, const char *requester, bool for_machine,
                 Path *out) {
   const char *name = path_file_name(request);
@@ -182,6 +199,7 @@ Decision decide(const Table *table, const char *request, const char *requester, 
       return redirect(table, row->value, out);
     }
   }
+  if (by_path && !for_machine && is_in_hosts_toolkit(table, request, requester)) return REFUSE;
   row = by_path ? NULL : table_find(table, NAMED, name, length, NULL);
   return row ? redirect(table, row->value, out) : LEAVE;
 }

@@ -18,6 +18,12 @@ bool belongs_to_machine(const Table *table, const char *path);
 // Whether `path`, a place where ld.so is about to look, would be a stub or a vendored driver.
 bool is_false_driver(const Table *table, const char *path);
 
+// Whether the normalized `path` is in a toolkit that is installed on the host.
+bool is_under_a_toolkit(const Table *table, const char *path);
+
+// Whether `path` is a library of a host's toolkit, which `requester` must not get from there.
+bool is_in_hosts_toolkit(const Table *table, const char *path, const char *requester);
+
 // Returns why the SDK's own copy of a refused library can't be used, or NULL if it has none.
 const char *damage_of(const Table *table, const char *name);
 

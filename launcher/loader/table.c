@@ -30,6 +30,8 @@ static const struct {
     [MACHINE_PATTERN] = {"machine-pattern", 1},
     [TOOL_FOLDER] = {"tool-folder", 1},
     [PREFER] = {"prefer", 2},
+    [TOOLKIT] = {"toolkit", 1},
+    [THIRD_PARTY] = {"third-party", 1},
     [LAUNCHER] = {"launcher", 1},
 };
 

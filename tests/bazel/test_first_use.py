@@ -11,6 +11,7 @@ from support import release
 from support.bazel import Workspace, new_workspace
 from support.commands import REPOSITORY, run
 from support.packages import sha256
+from support.probe import with_original_roots
 
 # Each way's own targets, and the attributes by which the program gets the SDKs.
 WAYS = {
@@ -108,7 +109,7 @@ gpu_release(name = "dist", binary = ":app")
         # hiprtc puts a random number into its output, and that number's length varies.
         said = re.sub(r"(gfx942: )\d+", r"\1", said)
         digests = [sha256(folder / name) for name in ("dist.sdk.tar", "dist.cdx.json")]
-        seen[way] = [*said.replace(str(folder), "").splitlines(), *digests]
+        seen[way] = [*with_original_roots(said).replace(str(folder), "").splitlines(), *digests]
         assert "From the host: none" in seen[way]
         assert any(line.startswith("  ROCM_PATH=/app.runfiles/") for line in seen[way])
     assert seen == dict.fromkeys(WAYS, seen["named"])

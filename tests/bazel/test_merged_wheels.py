@@ -60,7 +60,8 @@ def kernels(name):
 
 def files(variable):
     root = os.environ[variable]
-    return sorted(os.path.join(at, name)[len(root):] for at, _, names in os.walk(root)
+    return sorted(os.path.join(at, name)[len(root):]
+                  for at, _, names in os.walk(root, followlinks=True)
                   for name in names if name != "__init__.py")
 
 print("report", json.dumps({
@@ -81,6 +82,7 @@ EXPECTED = {
         "/bin/ptxas",
         "/include/cuda.h",
         *(f"/{lib}/libcudart.so{version}" for lib in ("lib", "lib64") for version in ("", ".13")),
+        *("/lib64/stubs/libcuda.so", "/lib64/stubs/libnvidia-ml.so", "/pinned_bin/ptxas"),
     ],
     "CUDA_ROOT": True,
     "ROCM_PATH": ["/lib/libamdhip64.so.7", "/lib/rocm_sysdeps/lib/libsysdep.so.1"],

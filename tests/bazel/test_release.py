@@ -457,12 +457,17 @@ def test_a_changed_pin_changes_two_layers_and_is_safe_to_deploy(
         said = json.loads(run([folder / program, "libnvrtc.so"]).stdout)
         return said["libnvrtc.so"], "PYTHON" in said
 
+    def home(folder: Path) -> str:
+        return json.loads(run([folder / "main"]).stdout)["env"]["CUDA_HOME"]
+
     old, new = built / "dist.tar", workspace.built("p/dist.tar")
     rsync = conda.prefix_with("rsync", "rsync") / "bin/rsync"
     copied = release.unpack(tmp_path / "copied", old)
     assert seen(copied) == ("nvrtc", False)
+    old_home = home(copied)
     run([rsync, "-a", f"{release.unpack(tmp_path / 'over', old, new)}/", copied])
     assert seen(tmp_path / "over") == seen(copied) == ("newer", True)
+    assert home(copied) != old_home  # Or a kernel cache would serve what the old SDK compiled.
 
     image = release.unpack(tmp_path / "image", *layers.values())
     for ending in ("", ".runfiles"):

@@ -11,6 +11,7 @@ import pytest
 from support import wheel_repositories
 from support.commands import run
 from support.libraries import build_library, write_files
+from support.probe import with_original_roots
 
 # Answers each argument, a Python expression.
 ASK_PY = """
@@ -124,10 +125,20 @@ def programs(workspace, real, cudart, tmp_path_factory):
     for name, content in zip(BROKEN, [b"INPUT(-lc)\n", b"", whole[:200], sparc], strict=True):
         (broken / "nvidia/cu13/lib" / name).write_bytes(content)
 
+    split = [
+        wheel("mm", {"MM.libs/data": "", "mm/__init__.py": "", "shared/a.py": ""}),
+        wheel("mm_cuda", {"MM.libs/plugins/data": "", "shared/b.py": ""}),
+        wheel("nvidia_dsl", {"dsl.pth": "nvidia_dsl/packages\n", "hook.pth": "import os\n"}),
+        wheel("cuda_hooked", {"redirect.pth": "import os\n"}),
+    ]
+
     groups = {"cuda_13": cuda_13, "cuda_12": cuda_12, "broken": [broken.parent]}
+    groups["split"] = [site.parent for site in split]
     wheel_repositories.declare(workspace, [each for group in groups.values() for each in group])
     deps = {name: wheel_repositories.deps(group) for name, group in groups.items()}
     workspace.package("p", BUILD.format(**deps), ask_py=ASK_PY)
+    split_build = f'gpu_py_binary(name = "main", srcs = ["main.py"], deps = {deps["split"]})'
+    workspace.package("split", split_build, main_py="")
     workspace.bazel("build", "//p:all")
 
 
@@ -208,7 +219,7 @@ def test_a_program_of_another_package_with_the_same_wheels_can_be_data(workspace
 
 
 def test_cuda_12_wheels_make_one_root(workspace):
-    root = Path(*ask(workspace, "older", "os.environ['CUDA_HOME']"))
+    root = Path(with_original_roots(*ask(workspace, "older", "os.environ['CUDA_HOME']")))
     libraries = ["libcudart.so", "libcudart.so.12", "libcurand.so", "libcurand.so.10"]
     files = {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
     added_by_bazel = {"__init__.py", "lib/__init__.py", "lib64/__init__.py"}
@@ -303,3 +314,27 @@ def test_two_wheels_of_one_name_get_a_warning_with_both_ways_in(workspace):
         "WARNING: //twice:both: it has 2 wheels named torch, and Python imports only one of them:\n"
         "  2.0+cpu, through //twice:cpu\n  2.0, through //twice:models -> //twice:cuda\n"
     ) in said
+
+
+def test_wheels_that_must_be_installed_together_are_named(workspace):
+    said = workspace.bazel("build", "//split:main").stderr
+    warnings = re.findall(r"WARNING: //split:main: (.*)\n.*venvs_site_packages=yes", said)
+    assert [each.partition(",")[0] for each in warnings] == [
+        "nvidia-dsl needs its file dsl.pth",
+        "mm and mm-cuda share the folder MM.libs",
+    ]
+    asked = run([workspace.built("split/main"), "--json"], env={"GPU_RUNFILES_COMMAND": "doctor"})
+    findings = json.loads(asked.stdout)["findings"]
+    assert [one["message"] for one in findings if one["code"] == "needs-site-packages"] == warnings
+
+
+def test_another_wheel_is_another_root_and_the_old_one_leads_nowhere(workspace):
+    """ninja compiles again if its command has changed, or if a header that it read is gone."""
+    libdevice = next(workspace.repository("nvidia_nvvm").glob("site-packages/**/*.bc"))
+    roots = []
+    for content in ("13", "14", "13"):
+        libdevice.write_text(content)
+        workspace.bazel("build", "//p:launched")
+        roots.append(Path(*ask(workspace, "launched", "os.environ['CUDA_HOME']")))
+        assert {root for root in roots if (root / "include/nvrtc.h").exists()} == {roots[-1]}
+    assert roots[0] == roots[2] != roots[1]

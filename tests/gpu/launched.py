@@ -4,7 +4,9 @@ import ctypes
 import os
 import subprocess
 import sys
+import tempfile
 from array import array
+from pathlib import Path
 
 import gpu_runfiles
 
@@ -37,6 +39,17 @@ def _device_code(path: str) -> bytes:
         if path.endswith(".fatbin"):
             return file.read()
         return ELFFile(file).get_section_by_name(".nv_fatbin").data()
+
+
+def compiled(architecture: str) -> None:
+    """Compiles and links as a framework does at run time, with the nvcc that PATH has."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "k.cu").write_text(f"#include <cuda.h>\n{SOURCE}")
+        flags = f"-arch={architecture} -shared -Xcompiler=-fPIC -MD -MF k.d -lcuda -o k.so k.cu"
+        subprocess.run(["nvcc", *flags.split()], cwd=folder, check=True)
+        read = [each for each in Path(folder, "k.d").read_text().split() if "/cuda.h" in each]
+        assert [each.startswith(os.environ["CUDA_HOME"]) for each in read] == [True], read
+        saxpy(f"{folder}/k.so")
 
 
 def child() -> None:

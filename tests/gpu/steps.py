@@ -39,6 +39,16 @@ def child(machine: Machine) -> None:
     require("saxpy is right" in said, said)
 
 
+def nvcc(machine: Machine) -> None:
+    if not any(
+        each["variable"] == "CUDACXX" and each["value"] for each in machine.diagnosis["exports"]
+    ):
+        raise SkipError("nvidia-cuda-nvcc is not installed")
+    architecture = machine.diagnosis["devices"][0]["architecture"]
+    said = machine.launch(sys.executable, LAUNCHED, "compiled", architecture)
+    require("saxpy is right" in said, said)
+
+
 def leases(machine: Machine) -> None:
     """The second test must wait for as long as the first holds the device."""
     device = machine.env.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]

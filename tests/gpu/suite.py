@@ -22,6 +22,7 @@ def _steps(built: Path | None) -> dict:
         "lto": functools.partial(steps.built, folder=built, name="optimized_unwrapped"),
         "leases": steps.leases,
         "child": steps.child,
+        "nvcc": steps.nvcc,
         "ncu": steps.ncu,
         **{name: functools.partial(steps.framework, name=name) for name in steps.FRAMEWORKS},
     }

@@ -1,5 +1,7 @@
 """A C program that loads what its arguments name, and says which copies it got."""
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,3 +96,13 @@ def environment_of(prefix: Sequence[object], **options) -> dict[str, str]:
     """Returns the environment that a command gets after `prefix`."""
     entries = run([*prefix, "env", "-0"], **options).stdout.split("\0")[:-1]
     return dict(entry.split("=", 1) for entry in entries)
+
+
+def with_original_roots(text: str) -> str:
+    """Replaces each root of links, as $CUDA_HOME names one, with the folder that it stands for."""
+    for holder in re.findall(r"/[^\s:=\"']*/roots/[0-9a-f]{16}-[0-9a-f]{8}", text):
+        (root,) = Path(holder).iterdir()
+        link = min(path for path in (*root.iterdir(), *root.glob("bin/*")) if path.is_symlink())
+        target = os.path.normpath(os.readlink(link))
+        text = text.replace(str(root), target.removesuffix(f"/{link.relative_to(root)}"))
+    return text

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from gpu_runfiles._vendors import VENDORS
+from gpu_runfiles._vendors import VENDORS, tools
 from support.commands import REPOSITORY, refusal, run
 from support.libraries import build_library, write_files
-from support.probe import environment_of, launcher
+from support.probe import environment_of, launcher, with_original_roots
 
 SYSTEM = "/usr/bin:/bin"
 
@@ -39,7 +39,8 @@ def host(tmp_path) -> dict[str, str]:
 
 def test_each_compiler_has_its_folder():
     folder = REPOSITORY / "launcher/gpu_runfiles/compilers"
-    listed = {f"{name}/{name}" for vendor in VENDORS for name in vendor.compiler.on_path}
+    names = [name for vendor in VENDORS for name in vendor.compiler.on_path]
+    listed = {f"{name}/{name}" for name in (*names, *tools.HOST_COMPILERS, *tools.BUILD_TOOLS)}
     assert {str(path.relative_to(folder)) for path in folder.glob("*/*")} == listed
 
 
@@ -47,7 +48,7 @@ def test_each_compiler_has_its_folder():
 def test_the_pinned_ones_come_first(cli, sdks, host, through):
     for sdk, name in zip(sdks, ("nvcc", "hipcc"), strict=True):
         said = run([*launcher(cli, *sdks), *through, name, "a  b", "*"], env=host).stdout
-        assert said == f"{sdk}/bin/{name} a  b *\n"
+        assert with_original_roots(said) == f"{sdk}/bin/{name} a  b *\n"
 
 
 def test_an_sdks_other_programs_stay_off_path(cli, sdks, host, tmp_path):
@@ -61,7 +62,10 @@ def test_the_hosts_stops_unless_it_is_allowed(cli, sdks, host, tmp_path, name):
     assert f"refused {name}: " in refusal([*launcher(cli, *sdks), "env", name], env=host)
     allowed = launcher(cli, *sdks, allow_host=[name, "nvcc"])
     assert run([*allowed, "env", name], env=host).stdout == f"{tmp_path}/host/bin/{name}\n"
-    assert run([*allowed, "env", "nvcc"], env=host).stdout == f"{sdks[0]}/bin/nvcc\n"
+    assert (
+        with_original_roots(run([*allowed, "env", "nvcc"], env=host).stdout)
+        == f"{sdks[0]}/bin/nvcc\n"
+    )
 
 
 def test_one_that_nobody_has_is_not_found(cli, sdks, host):
@@ -77,7 +81,8 @@ def test_a_nested_launch_forgets_the_outer_compilers(cli, sdks):
 
 def test_environ_has_them_for_a_child(cli, python, sdks):
     code = "import subprocess, gpu_runfiles; subprocess.run(['nvcc'], env=gpu_runfiles.environ())"
-    assert run([*launcher(cli, *sdks), python, "-c", code]).stdout == f"{sdks[0]}/bin/nvcc\n"
+    said = run([*launcher(cli, *sdks), python, "-c", code]).stdout
+    assert with_original_roots(said) == f"{sdks[0]}/bin/nvcc\n"
 
 
 @pytest.mark.parametrize(("package", "stays"), [("cuda-version-12.9-3", False), ("gdal-3-0", True)])

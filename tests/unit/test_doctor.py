@@ -3,14 +3,16 @@
 import base64
 import hashlib
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from gpu_runfiles._commands.doctor.report import CODES
 from gpu_runfiles._host import ld_so
-from support import systems
-from support.commands import run
+from support import manual, systems
+from support.commands import refusal, run
 from support.fake_driver import build_driver, with_amd_gpus
 from support.libraries import build_library, write_files
 from support.probe import launcher
@@ -397,3 +399,78 @@ def test_an_amd_gpu_that_is_hidden_or_cannot_be_opened_is_no_error(doctor, tmp_p
     with (tmp_path / "sys/kfd/kfd/topology/nodes/2/properties").open("a") as properties:
         properties.write("drm_render_minor 9999\n")
     assert listed() == ["gfx90a"]
+
+
+def test_a_library_for_each_torch_release_is_no_error_if_none_fits(doctor, sdk, tmp_path):
+    site, runtime = wheel(tmp_path, "addon"), sdk / "lib/libcudart.so.13.0.96"
+    for release in (28, 29):
+        code = f"int of_torch{release}(void); int call(void) {{ return of_torch{release}(); }}"
+        build_library(site / f"addon/libaddon_torch{release}.so", "", needs=[runtime], code=code)
+    (message,) = found(doctor(sdk, site), "load-failed", "warning")
+    assert "for each of several releases" in message
+
+
+def test_a_plugin_is_loaded_after_its_host_and_is_optional(doctor, sdk, tmp_path):
+    site, runtime = wheel(tmp_path, "ucx"), sdk / "lib/libcudart.so.13.0.96"
+    here = ["-Wl,-rpath,$ORIGIN"]
+    base = build_library(site / "ucx/libbase.so", "")
+    defined = "int of_the_host(void) { return 1; }"
+    build_library(site / "ucx/libhost.so", "", needs=[base], code=defined, flags=here)
+    calls = "int of_the_host(void); int call(void) { return of_the_host(); }"
+    build_library(site / "ucx/libone.so", "", needs=[base, runtime], code=calls, flags=here)
+    assert found(doctor(sdk, site), "load-failed", "warning") == []
+    (site / "ucx/libone.so").unlink()
+    absent = elsewhere(tmp_path, "libflexio.so")
+    build_library(site / "ucx/libtwo.so", "", needs=[base, runtime, absent], flags=here)
+    (message,) = found(doctor(sdk, site), "unmet-dependency", "warning")
+    assert "only if the program uses libtwo.so" in message
+
+
+def test_says_what_a_wheel_lacks_in_order_to_compile(doctor, sdk, tmp_path):
+    sites = wheel(tmp_path, "triton"), wheel(tmp_path, "flashinfer_python")
+    flashinfer, triton = found(doctor(sdk, *sites, PATH="/none"), "compiler-missing", "warning")
+    assert "flashinfer-python needs nvcc and c++ and ninja in order to" in flashinfer
+    assert "triton needs cc in order to launch any kernel" in triton
+    (note,) = found(doctor(sdk, sites[0], PATH="/usr/bin"), "host-compiler", "note")
+    assert "/usr/bin/cc (for triton)" in note
+    write_files(sdk, {f"bin/{name}": "" for name in ("cc", "c++", "nvcc", "ninja")})
+    codes = {each["code"] for each in doctor(sdk, *sites, PATH="/usr/bin")["findings"]}
+    assert not codes & {"compiler-missing", "host-compiler"}
+
+
+@pytest.mark.parametrize(
+    ("nvcc", "nvvm", "runtime", "remedy"),
+    [
+        ("13.0.88", "13.0.88", "13.0.96", None),
+        ("13.2.1", "13.2.1", "13.0.96", "Pin nvidia-cuda-nvcc and nvidia-nvvm to 13.0.*"),
+        ("13.0.88", "13.10.1", "13.0.96", "Pin nvidia-nvvm to 13.0.*"),
+    ],
+)
+def test_names_the_packages_that_have_drifted(doctor, sdk, tmp_path, nvcc, nvvm, runtime, remedy):
+    versions = {"nvidia_cuda_nvcc": nvcc, "nvidia_nvvm": nvvm, "nvidia_cuda_runtime": runtime}
+    sites = [wheel(tmp_path, *each) for each in versions.items()]
+    said = found(doctor(sdk, *sites), "packages-drifted", "warning")
+    assert [remedy in each for each in said] == [True] * bool(remedy)
+
+
+@pytest.mark.parametrize("in_place_of_a_program", [False, True])
+def test_ignore_accepts_the_findings_that_match(cli, sdk, tmp_path, in_place_of_a_program):
+    for name in ("libcublas.so.13", "libcufft.so.12"):
+        build_library(sdk / "lib" / name, "", needs=[elsewhere(tmp_path, "libabsent.so.1")])
+    command, env = [cli, "doctor", f"--sdk={sdk}"], {}
+    if in_place_of_a_program:
+        command = [*launcher(cli, sdk), "pytest", "--ignore=tests/slow.py"]
+        env = {"GPU_RUNFILES_COMMAND": "doctor"}
+    one = ["--ignore", "unmet-dependency:libcublas.*", "--ignore=load-failed:libcufft*"]
+    report = json.loads(run([*command, *one, "--json"], env=env, fails=True).stdout)
+    assert [Path(each["files"][0]).name for each in report["ignored"]] == ["libcublas.so.13"]
+    assert errors(report) == ["unmet-dependency"]
+    assert ", 2 ignored\n" in run([*command, "--ignore= Unmet_Dependency "], env=env).stdout
+    message = refusal([*command, "--ignore=unmet"], env=env)
+    assert "names no finding" in message
+    assert "unmet-dependency" in message
+
+
+def test_the_manual_and_ignore_know_the_same_codes():
+    rows = re.findall(r"(?m)^\| (`.*?`) \| (?:error|warning|note)", manual.read("docs/doctor.md"))
+    assert sorted(re.findall("`(.*?)`", "".join(rows))) == CODES

@@ -8,7 +8,7 @@ import pytest
 from gpu_runfiles._vendors.cuda import CUDA
 from gpu_runfiles._vendors.rocm import ROCM
 from support.libraries import build_library, write_files
-from support.probe import environment_of, launcher
+from support.probe import environment_of, launcher, with_original_roots
 
 ROCM_LIBRARIES = ["libamdhip64.so.6", "librocblas.so.4", "libhipblaslt.so.0"]
 ROCM_ROOTS = ["ROCM_PATH", "ROCM_HOME", "HIP_PATH"]
@@ -28,7 +28,7 @@ def exports(cli, vendor, *sdks: Path) -> dict[str, Path]:
     """Launches from a shell that has all the variables set for another SDK."""
     names = [export.variable for export in vendor.exports if not export.flag]
     got = environment_of(launcher(cli, *sdks), env=dict.fromkeys(names, "/host"))
-    return {name: Path(got[name]) for name in names if name in got}
+    return {name: Path(with_original_roots(got[name])) for name in names if name in got}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,10 @@ def test_cuda_layouts(cli, tmp_path, files, has_compiler):
 def test_xla_keeps_its_other_flags(cli, tmp_path, inherited, kept, has_compiler):
     sdk = make_sdk(tmp_path / "a b", ["lib/libcudart.so.13", *["bin/ptxas"] * has_compiler])
     flags = environment_of(launcher(cli, sdk), env={"XLA_FLAGS": inherited}).get("XLA_FLAGS", "")
-    assert shlex.split(flags) == kept + [f"--xla_gpu_cuda_data_dir={sdk}"] * has_compiler
+    assert (
+        shlex.split(with_original_roots(flags))
+        == kept + [f"--xla_gpu_cuda_data_dir={sdk}"] * has_compiler
+    )
 
 
 def test_a_file_of_xla_flags_and_the_other_vendors_variables_are_left_alone(cli, tmp_path):

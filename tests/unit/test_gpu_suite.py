@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from support import cuda_sdk, manual
+from support import cuda_sdk, manual, wheel_repositories
 from support.commands import REPOSITORY, refusal, run
+from support.compilers import NVCC_WHEELS
 from support.libraries import write_files
 
 SUITE = [sys.executable, REPOSITORY / "tools/test", "--gpu"]
@@ -44,6 +45,13 @@ def test_wrong_numbers_and_missing_files_fail_it(sdk, host, tmp_path):
     said = run([*SUITE, "--sdk", sdk, "--built", tmp_path], env=wrong, fails=True).stdout
     assert with_verdict("failed", said) == {"check", "Kernel", "leases", "gpu_kernel", "lto"}
     assert "wrong numbers" in said
+
+
+@pytest.mark.large
+def test_it_compiles_with_the_wheels_nvcc(host):
+    wheels = wheel_repositories.unpacked(*NVCC_WHEELS).values()
+    sdks = [f"--sdk={wheel}/site-packages" for wheel in wheels]
+    assert "nvcc" in with_verdict("passed", run([*SUITE, *sdks], env=host, fails=None).stdout)
 
 
 def test_it_fails_where_there_is_no_gpu(sdk):

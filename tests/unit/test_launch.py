@@ -1,6 +1,7 @@
 """What a launched program and its children start with, and when they don't start at all."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 from gpu_runfiles._formats import table
 from support.commands import refusal, run
 from support.libraries import build_library, write_files
-from support.probe import environment_of, launcher, report
+from support.probe import environment_of, launcher, report, with_original_roots
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,7 @@ def test_the_environment_gains_only_the_loader_and_the_exports(start, locale):
     given = {"PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": "/nowhere", "EMPTY": "", **locale}
     got = environment_of(start, env=given, inherit=False)
     ptxas, _, got["PATH"] = got["PATH"].partition(":")
-    assert ptxas.endswith("/compilers/ptxas")
+    assert os.listdir(ptxas) == ["ptxas"]
     assert given.items() <= got.items()
     # Only a machine with a driver gets the last.
     added = got.keys() - given - {"TRITON_LIBCUDA_PATH"}
@@ -208,7 +209,7 @@ def test_environ_keeps_a_child_on_the_sdk(start, python, probe, sdk):
     show = [python, "-c", "import gpu_runfiles, json; print(json.dumps(gpu_runfiles.environ()))"]
     assert json.loads(run(show).stdout) == {}
     needed = json.loads(run([*start, *show], env={"UNRELATED": "1"}).stdout)
-    assert needed["CUDA_HOME"] == str(sdk)
+    assert with_original_roots(needed["CUDA_HOME"]) == str(sdk)
     assert "UNRELATED" not in needed
     assert report([probe, "libcudart.so"], env=needed, inherit=False).answers == ["pinned"]
 

@@ -50,7 +50,7 @@ def test_aarch64_means_servers_and_never_jetson(locker, site, redist):
     publish_redist(site.folder, "12.10", "headers", {}, platform="linux-all")
     publish_redist(site.folder, "12.10", "libcublas", {}, platform="linux-aarch64")
     message = locker.refusal(source, platforms=arm)
-    assert "linux-sbsa). It has them for linux-x86_64, linux-aarch64" in message
+    assert "for Arm servers). It has them for linux-x86_64, Jetson (" in message
     publish_redist(site.folder, "12.10", "libcublas", {}, platform="linux-sbsa")
     archives = locker.lock(source, platforms=arm)
     assert [each["path"].split("/")[1] for each in archives.values()] == ["linux-all", "linux-sbsa"]
@@ -206,3 +206,23 @@ def test_components_name_only_what_their_vendor_has(vendor):
     for component in vendor.components:
         assert names >= set(component.uses)
         assert component.stem is None or f"{component.stem}.so" in vendor.libraries
+
+
+def test_lock_names_the_packages_that_have_drifted(locker, site, capsys):
+    for name, version in ("nvidia-cuda-nvcc", "13.2.51"), ("nvidia-cuda-runtime", "13.0.96"):
+        publish_wheel(site.folder, name, version, {})
+    locker.lock(
+        {"kind": "pypi", "url": site.url, "packages": ["nvidia-cuda-nvcc", "nvidia-cuda-runtime"]}
+    )
+    assert "Pin nvidia-cuda-nvcc to 13.0.*" in capsys.readouterr().err
+
+
+def test_a_wheel_that_only_nvidias_index_has_is_pointed_there(locker):
+    message = locker.refusal({"kind": "pypi", "packages": ["tensorrt-cu13-libs"]})
+    assert "no wheel of tensorrt-cu13-libs. NVIDIA publishes that only in its own" in message
+
+
+@pytest.mark.parametrize("name", ["cuda_cuobjdump", "cuda-nvdisasm-12-8", "nvidia-cuda-cuxxfilt"])
+def test_the_compilers_group_has_its_tools(name):
+    archive = Archive(name=name, version="1", source="", type="", path="", sha256="")
+    assert groups.libraries([], [archive], []) == {"nvcc": [name]}

@@ -54,7 +54,9 @@ def plan(install, tmp_path):
     def plan(*wheels: str, sdk=()) -> planner.Planned:
         for name in sdk:
             if name.endswith(".json"):
-                write_files(tmp_path / "sdk", {name: '{"libraries": []}'})
+                write_files(
+                    tmp_path / "sdk", {name: '{"name": "a", "version": "1", "libraries": []}'}
+                )
             else:
                 build_library(tmp_path / "sdk/lib" / name, "sdk")
         sdks = [origins.Package("sdk", "sdk", files(tmp_path / "sdk"), "@sdk")] if sdk else []

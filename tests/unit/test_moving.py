@@ -144,3 +144,15 @@ def test_mpis_agent_launches_the_users_own(cli, sdk, probe, tmp_path):
     agent = environment_of(nested, env=given)["OMPI_MCA_orte_launch_agent"]
     seen = report(["/bin/sh", "-c", agent], inherit=False, env={"HOME": tmp_path})
     assert odd / "lib/libcudart.so.13" in seen.mapped
+
+
+@pytest.mark.parametrize("can_write_there", [True, False])
+def test_a_node_makes_the_root_that_compilers_read(cli, sdk, tmp_path, can_write_there):
+    write_files(sdk, {"include/cuda.h": "pinned"})
+    caches = tmp_path / "local"
+    caches.mkdir()
+    empty = f"mount -t tmpfs {'' if can_write_there else '-o ro'} none {caches}"
+    there = [*launcher(cli, sdk), *on_node(script=empty)]
+    script = 'cat "$CUDA_HOME/include/cuda.h"; echo " $CUDA_HOME"'
+    header, home = run([*there, "sh", "-c", script], env={"XDG_CACHE_HOME": caches}).stdout.split()
+    assert (header, home.startswith(str(caches))) == ("pinned", can_write_there)

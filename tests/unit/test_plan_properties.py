@@ -1,6 +1,5 @@
 """A plan depends on the names and contents of a program's files, and on nothing else."""
 
-import json
 import posixpath
 import shutil
 import tempfile
@@ -90,8 +89,8 @@ def test_order_links_and_place_make_no_difference(contents, tmp_path, program, d
         links[name].symlink_to(contents[program[name]])
     for number, name in enumerate(data.draw(st.permutations(sorted(program)))):
         copies[name] = shutil.copy(contents[program[name]], folder / str(number))
-    written = json.dumps(plan(links, contents))
-    assert json.dumps(plan(copies, contents)) == written
+    written = repr(plan(links, contents))
+    assert repr(plan(copies, contents)) == written
     assert str(tmp_path.parent) not in written
 
 

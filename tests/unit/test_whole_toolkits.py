@@ -7,7 +7,14 @@ import pytest
 
 from support.commands import run
 from support.libraries import build_library, write_files
-from support.probe import OPENER, build_program, environment_of, launcher, report
+from support.probe import (
+    OPENER,
+    build_program,
+    environment_of,
+    launcher,
+    report,
+    with_original_roots,
+)
 
 UNLISTED = """
     libcheckpoint.so libnvrtc.alt.so.13 libcutensorMp.so.2 libmathdx.so.0 libcupauliprop.so.0
@@ -130,7 +137,9 @@ def test_no_variable_leads_to_the_hosts_toolkit(cli, sdk):
     write_files(sdk, {"bin/nvcc": ""})
     shell = dict.fromkeys(HOSTS_TOOLKIT.split(), "/usr/local/cuda")
     seen = environment_of(launcher(cli, sdk), env=shell)
-    assert {name: seen[name] for name in shell if name in seen} == {"CUDACXX": f"{sdk}/bin/nvcc"}
+    assert {name: with_original_roots(seen[name]) for name in shell if name in seen} == {
+        "CUDACXX": f"{sdk}/bin/nvcc"
+    }
 
 
 def test_cuda_home_has_the_headers_of_a_conda_prefix(cli, tmp_path):

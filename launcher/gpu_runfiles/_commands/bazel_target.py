@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.plan import Inventory, Target
 from gpu_runfiles._formats.variables import PYTHON, SITE, STANDARD_LIBRARY
-from gpu_runfiles._launch import environment, process
+from gpu_runfiles._launch import environment, process, roots
 from gpu_runfiles._launch.handover import Handover
 from gpu_runfiles._launch.locating import Runfiles
 
@@ -39,6 +39,7 @@ class BazelTarget:
             own,
             site=locate(self.described["site"]),
             in_package=lambda name: locate(f"{package}/{name}"),
+            mark=locate(self.described["mark"]),
         )
 
     def new_environment(
@@ -48,6 +49,8 @@ class BazelTarget:
         if self.described["is_python"]:
             environment.offer_sitecustomize(launched, resolved.site)
         self._describe_python(launched, resolved)
+        if self.described["is_tool"]:
+            _prepare_for_an_action(launched, resolved.own)
         if (gpus := self.described["gpus"]) is not None:
             from gpu_runfiles._testing.environment import prepare  # A binary doesn't pay for it.
 
@@ -77,6 +80,15 @@ class BazelTarget:
             launched[STANDARD_LIBRARY] = "".join(folders[:1])
         if stub := self.described["sys_executable"]:
             launched[PYTHON] = self.files.locate(stub)
+
+
+def _prepare_for_an_action(launched: dict[str, str], own: Mapping[str, str]) -> None:
+    """Libraries that compile keep caches in HOME, which an action lacks or can't write to."""
+    lacks_home = "HOME" not in own and not os.access(launched.get("HOME", ""), os.W_OK)
+    if lacks_home and (folder := roots.temporary_folder(launched)):
+        launched["HOME"] = folder
+    # Triton would write each source's path in the sandbox into the cubin.
+    launched.setdefault("TRITON_DISABLE_LINE_INFO", "1")
 
 
 def _read(path: str) -> Any:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from pathlib import Path
 
 from gpu_runfiles._formats.errors import exit_on_error
@@ -28,12 +29,21 @@ def _run(options: argparse.Namespace) -> None:
     run(options.sdk, options.allow_host, options.command)
 
 
-def _examine(options: argparse.Namespace) -> None:
-    from gpu_runfiles._commands import program_command, unpacked
+def _doctor(options: argparse.Namespace) -> None:
+    from gpu_runfiles._commands import unpacked
+    from gpu_runfiles._commands.doctor.command import doctor
 
     found = unpacked.plan(options.sdk, [])
     resolved = found.resolve(dict(os.environ))
-    program_command.examine(options.name, resolved, found.planned.inventory, as_json=options.json)
+    sys.exit(doctor(resolved, found.planned.inventory, options.json, options.ignore))
+
+
+def _check(options: argparse.Namespace) -> None:
+    from gpu_runfiles._commands import unpacked
+    from gpu_runfiles._commands.check.command import check
+
+    found = unpacked.plan(options.sdk, [])
+    sys.exit(check(found.resolve(dict(os.environ)), found.planned.inventory))
 
 
 def _bazelrc(_options: argparse.Namespace) -> None:
@@ -93,12 +103,19 @@ def _parser() -> argparse.ArgumentParser:
     doctor = commands.add_parser(
         "doctor", help="say where everything comes from, and what is wrong"
     )
-    doctor.set_defaults(work=_examine, name="doctor")
+    doctor.set_defaults(work=_doctor)
     _add_sdk_option(doctor)
     doctor.add_argument("--json", action="store_true", help="print it for scripts")
+    doctor.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="CODE[:GLOB]",
+        help="accept the findings with this code, for the files that match; repeatable",
+    )
 
     check = commands.add_parser("check", help="run one real operation for each library")
-    check.set_defaults(work=_examine, name="check", json=False)
+    check.set_defaults(work=_check)
     _add_sdk_option(check)
 
     bazelrc = commands.add_parser("bazelrc", help="print this machine's flags for GPU tests")

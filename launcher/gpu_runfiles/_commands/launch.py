@@ -105,8 +105,8 @@ def _run_command(target: BazelTarget, asked: str, arguments: Sequence[str]) -> N
     """GPU_RUNFILES_COMMAND, in any role."""
     resolved = target.resolve(target.described["env"])
     if asked != "exec":
-        # The other arguments are the program's: Bazel passes a target's `args` in any case.
-        program_command.examine(asked, resolved, target.inventory(), as_json="--json" in arguments)
+        # Bazel passes a target's `args` in any case.
+        program_command.examine(asked, resolved, target.inventory(), arguments)
     if not arguments:
         raise UserError(f"{program_command.VARIABLE}=exec runs the arguments. Add a command.")
     program = resolved.find(arguments[0])

@@ -1,6 +1,7 @@
 """GPU_RUNFILES_COMMAND: a command that runs in place of a launched program, on its SDK."""
 
 import sys
+from collections.abc import Sequence
 from typing import NoReturn
 
 from gpu_runfiles._formats.errors import UserError
@@ -19,13 +20,14 @@ def take(environment: dict[str, str]) -> str:
 
 
 def examine(
-    command: str, resolved: ResolvedPlan, inventory: Inventory, *, as_json: bool
+    command: str, resolved: ResolvedPlan, inventory: Inventory, arguments: Sequence[str]
 ) -> NoReturn:
-    """Runs `check` or `doctor`."""
+    """Runs `check` or `doctor`. It passes over the arguments that are the program's own."""
     # Imported here, so that an ordinary launch doesn't pay for them.
     from gpu_runfiles._commands.check.command import check
+    from gpu_runfiles._commands.doctor import ignoring
     from gpu_runfiles._commands.doctor.command import doctor
 
-    sys.exit(
-        check(resolved, inventory) if command == "check" else doctor(resolved, inventory, as_json)
-    )
+    if command == "check":
+        sys.exit(check(resolved, inventory))
+    sys.exit(doctor(resolved, inventory, "--json" in arguments, ignoring.among(arguments)))

@@ -47,7 +47,7 @@ def again(options: Mapping[str, list[str]], words: Sequence[str]) -> NoReturn:
 
 def _start(request: _Request, began: Handover, command: Sequence[str]) -> NoReturn:
     if (asked := program_command.take(began.environment)) not in ("", "exec"):
-        _examine(request, began, asked, as_json="--json" in command[1:])
+        _examine(request, began, asked, command[1:])
     resolved = _resolve(request, began)
     program = resolved.find(command[0])
     launched = environment.build(resolved, program, _again(request))
@@ -84,12 +84,12 @@ def _become(
     process.become(*started, launched, began.ignored_signals)
 
 
-def _examine(request: _Request, began: Handover, asked: str, *, as_json: bool) -> NoReturn:
+def _examine(request: _Request, began: Handover, asked: str, arguments: Sequence[str]) -> NoReturn:
     from gpu_runfiles._commands import unpacked  # A saved plan lacks the inventory.
 
     found = unpacked.plan(request.sdks, request.allow_host)
     resolved = found.resolve(began.environment)
-    program_command.examine(asked, resolved, found.planned.inventory, as_json=as_json)
+    program_command.examine(asked, resolved, found.planned.inventory, arguments)
 
 
 def _again(request: _Request) -> list[str]:
@@ -126,7 +126,11 @@ def _plan(sdks: Sequence[str], allow_host: Sequence[str]) -> saved_plans.SavedPl
     found = unpacked.plan(sdks, allow_host)
     planned, plan = found.planned, found.planned.plan
     planned.require_loadable()
-    places = [*(export["place"] for export in plan["exports"]), *plan["compilers"].values()]
+    places = [
+        *(export["place"] for export in plan["exports"]),
+        *(root["place"] for root in plan["compiling"]["roots"]),
+        *plan["compiling"]["programs"].values(),
+    ]
     anchors = [place["anchor"] for place in places if place]
     return {
         "plan": plan,

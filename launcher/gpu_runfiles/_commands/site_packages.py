@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from gpu_runfiles._commands.walk import Walker
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import Overwritten
 from gpu_runfiles._plan.scan import digest
+from gpu_runfiles._vendors.tools import BUILD_TOOLS
+
+_BUILD_TOOLS = tuple(f"/bin/{name}" for name in BUILD_TOOLS)
 
 
 class Site(NamedTuple):
@@ -34,6 +38,11 @@ def read(index: int, folder: str, walker: Walker) -> Site:
             if names.unversioned(name):
                 site.overwritten.append({"path": path, "wheels": list(hashes), "found": found})
         site.files[f"{owner}.{index}/site-packages/{name}"] = path
+    for name, hashes in claims.items():
+        # A wheel's programs are installed outside site-packages.
+        path = os.path.normpath(f"{folder}/{name}") if name.endswith(_BUILD_TOOLS) else folder
+        if not path.startswith(folder) and os.path.isfile(path):
+            site.files[f"{next(iter(hashes))}.{index}/bin/{os.path.basename(name)}"] = path
     return site
 
 

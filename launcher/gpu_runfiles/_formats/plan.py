@@ -17,6 +17,26 @@ class PlannedExport(TypedDict):
     place: Place | None
 
 
+class Root(TypedDict):
+    """A folder that compilers read. `_launch/roots.py` says what becomes of it."""
+
+    place: Place
+    #: The programs whose folder on PATH has to be in it.
+    on_path: list[str]
+    #: The content of each library that is only for linking, by its name.
+    stubs: dict[str, bytes]
+
+
+class Compiling(TypedDict):
+    #: A digest of all that the SDKs and GPU wheels hold.
+    content: str
+    #: Those that PATH must not lead to the host for, each with its pinned copy if there is one.
+    programs: dict[str, Place | None]
+    roots: list[Root]
+    #: For each variable that lists folders, the files that show one to be a toolkit's.
+    search_paths: dict[str, list[str]]
+
+
 class RuntimeLibrary(TypedDict):
     """A vendored part of the C++ runtime."""
 
@@ -44,6 +64,15 @@ class DriverSearch(TypedDict):
     variable: str
 
 
+class ToolkitSearch(TypedDict):
+    #: How the path starts of an installed toolkit, and the name of a library that it has.
+    usual_place: str
+    library: str
+    #: Those that may name another one, and a header that it has.
+    variables: list[str]
+    header: str
+
+
 class CompatDriver(TypedDict):
     """A pinned forward-compatibility driver."""
 
@@ -66,8 +95,7 @@ class Plan(TypedDict):
     #: Those of whose libraries the program has any.
     vendors: list[str]
     exports: list[PlannedExport]
-    #: Those that PATH must not lead to the host for, each with its pinned copy if there is one.
-    compilers: dict[str, Place | None]
+    compiling: Compiling
     #: How the names start of packages that make a conda environment a rival of the SDK.
     conda_packages: list[str]
     #: Those that can name a plugin of the machine's.
@@ -78,6 +106,7 @@ class Plan(TypedDict):
     fallbacks: list[Fallback]
     #: By the vendor's name.
     drivers: dict[str, DriverSearch]
+    toolkits: list[ToolkitSearch]
     #: Runfiles that are named like a driver's library, and must not be taken for the host's.
     vendored_drivers: list[str]
     compat_drivers: list[CompatDriver]
@@ -94,7 +123,11 @@ class Target(TypedDict):
     sys_executable: str
     #: Whether the program's own Python toolchain runs the launcher.
     is_python: bool
+    #: Whether it was built to run in another target's action.
+    is_tool: bool
     loader: str
+    #: A runfile whose path has `Compiling.content` in it.
+    mark: str
     #: The zip file that has sitecustomize.
     site: str
     table: str
@@ -138,6 +171,14 @@ class MissingWheels(TypedDict):
     has_nothing: bool
 
 
+class NeedsSitePackages(TypedDict):
+    """A wheel that works only where it is installed together with others."""
+
+    origin: str
+    message: str
+    remedy: str
+
+
 class Overwritten(TypedDict):
     """A library that several wheels of one environment have installed, each with other content."""
 
@@ -162,3 +203,9 @@ class Inventory(TypedDict):
     allow_host: list[str]
     missing_wheels: list[MissingWheels]
     overwritten: list[Overwritten]
+    needs_site_packages: list[NeedsSitePackages]
+    #: The version of each wheel, and of each archive of each locked SDK, by its name.
+    wheels: dict[str, str]
+    archives: dict[str, dict[str, str]]
+    #: The .pth files that add to `sys.path`, by their wheels' names.
+    path_files: dict[str, str]

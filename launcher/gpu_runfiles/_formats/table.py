@@ -16,6 +16,8 @@ an absolute path, or else is made one by the first `base` row under which it exi
                                   others that are the host's, unless they are served
     tool-folder GLOB              paths of a profiler's own files. None of these three kinds is
                                   refused anything, nor is what they load
+    toolkit PATH                  a host's toolkit, whose libraries only its own files get
+    third-party GLOB              stems that are not refused for lying there
     prefer RUNFILE PATH           the host's file to load in this one's place
     allow GLOB                    exceptions to refusal
     damaged STEM TEXT             what a refusal says, if the SDK's copy can't be used

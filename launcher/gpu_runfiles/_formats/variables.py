@@ -18,4 +18,6 @@ SITE = "_GPU_RUNFILES_SITE"
 STANDARD_LIBRARY = "_GPU_RUNFILES_STANDARD_LIBRARY"
 #: The pinned compilers, for compilers/forward.sh: a line NAME=PATH for each.
 COMPILERS = "_GPU_RUNFILES_COMPILERS"
+#: The folder that holds the roots of `_launch/roots.py`.
+ROOTS = "_GPU_RUNFILES_ROOTS"
 PREFER_HOST = "GPU_RUNFILES_PREFER_HOST"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def audit_with(table_text: str) -> Audit:
         for path in table.locations(bases, runfile)
     }
     allow_host = [pattern for (pattern,) in table.select(rows, "allow")]
+    toolkits = tuple(f"{folder}/" for (folder,) in table.select(rows, "toolkit"))
     report = Audit()
     for path in _mapped_code():
         name = os.path.basename(path)
@@ -51,7 +53,7 @@ def audit_with(table_text: str) -> Audit:
             report.vendored.append(Path(path))
         elif _vendors.belongs_to_host(name):
             report.driver.append(Path(path))
-        elif _vendors.vendor_of(name) or (names.unversioned(name) or name) in pinned:
+        elif _is_gpu_library(path, pinned, toolkits):
             is_management = _vendors.is_management(name) and names.unversioned(name) not in pinned
             if names.is_allowed(name, allow_host):
                 report.allowed.append(Path(path))
@@ -60,6 +62,14 @@ def audit_with(table_text: str) -> Audit:
             else:
                 report.leaks.append(Path(path))
     return report
+
+
+def _is_gpu_library(path: str, pinned: Container[str | None], toolkits: tuple[str, ...]) -> bool:
+    name = os.path.basename(path)
+    others = (names.C_LIBRARY, names.CXX_RUNTIME, names.HOSTS_FIRST, names.THIRD_PARTY)
+    if path.startswith(toolkits) and names.stem(name) and not any(name in one for one in others):
+        return True
+    return bool(_vendors.vendor_of(name)) or (names.unversioned(name) or name) in pinned
 
 
 def _was_loaded_for_the_machine(path: str) -> bool:

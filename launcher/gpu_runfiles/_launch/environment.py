@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from gpu_runfiles._formats import variables
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._formats.plan import Fallback, Plan
+from gpu_runfiles._formats.plan import Fallback, Place, Plan
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._formats.variables import IMPORTS, PREFER_HOST, SITE
-from gpu_runfiles._host import compat, cxx_runtime, driver, ld_so
+from gpu_runfiles._formats.variables import IMPORTS, PREFER_HOST, ROOTS, SITE
+from gpu_runfiles._host import compat, cxx_runtime, driver, ld_so, toolkits
 from gpu_runfiles._launch import cluster, compilers, exports, loader, process
+from gpu_runfiles._launch.roots import Roots
 
 _SITE_FOLDER = "/gpu_runfiles/_launch/site"
 _BESIDE_THE_PACKAGE = os.path.abspath(__file__).rsplit("/", 3)[0]
@@ -18,6 +19,7 @@ _BESIDE_THE_PACKAGE = os.path.abspath(__file__).rsplit("/", 3)[0]
 _OF_ONE_PROGRAM = {
     *(variables.ASKED, variables.COMPILERS, variables.INTERPRETERS, variables.LAUNCHED),
     *(variables.PYTHON, variables.REAL_PYTHON, variables.SITE, variables.THROUGH_STUB),
+    variables.ROOTS,
 }
 
 
@@ -34,6 +36,7 @@ class ResolvedPlan:
         own: Mapping[str, str],
         site: str = _BESIDE_THE_PACKAGE,
         in_package: Callable[[str], str] = f"{_BESIDE_THE_PACKAGE}/gpu_runfiles/{{}}".format,
+        mark: str = "",
     ) -> None:
         self.plan, self.rows, self.loader = plan, rows, loader
         #: The folder or zip file that has this package's sitecustomize.
@@ -43,6 +46,7 @@ class ResolvedPlan:
         #: The environment that the launcher got, and the target's `env`.
         self.inherited, self.own = inherited, own
         environment = {**inherited, **own}
+        self.roots = Roots(plan["compiling"], locate, in_package, mark)
         #: The main library of each vendor's driver that this machine has.
         self.host_drivers = driver.find(
             plan["drivers"], environment, map(self.describe, plan["vendored_drivers"])
@@ -54,16 +58,17 @@ class ResolvedPlan:
             main = plan["drivers"][pinned["vendor"]]["library"]
             self.drivers[pinned["vendor"]] = self.describe(pinned["libraries"][main])
 
+    def path_of(self, place: Place) -> str:
+        return self.roots.reach(exports.path_of(place, self.locate))
+
     def compiler_variables(self) -> dict[str, str]:
-        pinned = {
-            name: place and exports.path_of(place, self.locate)
-            for name, place in self.plan["compilers"].items()
-        }
+        programs = self.plan["compiling"]["programs"]
+        pinned = {name: place and self.path_of(place) for name, place in programs.items()}
         path = self.own.get("PATH", self.inherited.get("PATH"))
-        return compilers.variables(pinned, path, self.in_package)
+        return compilers.variables(pinned, self.roots.folders_for_path(), path, self.in_package)
 
     def find(self, command: str) -> str:
-        """Returns the path that a command has in the program's environment."""
+        """Returns a path that starts a command as the program's environment would."""
         return process.find(command, {**self.inherited, **self.own, **self.compiler_variables()})
 
     def describe(self, runfile: str) -> str:
@@ -83,8 +88,11 @@ def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) ->
         if name not in _OF_ONE_PROGRAM and not name.startswith(IMPORTS)
     }
     exports.forget_parents(environment)
-    environment |= {**resolved.own, **resolved.compiler_variables()}
-    exports.apply(environment, plan["exports"], resolved.locate, resolved.own)
+    environment |= resolved.own
+    _make_roots(environment, resolved)
+    environment |= resolved.compiler_variables()
+    exports.apply(environment, plan["exports"], resolved.path_of, resolved.own)
+    compilers.remove_toolkits(environment, plan["compiling"]["search_paths"], resolved.own)
     exports.name_driver_folders(environment, _driver_folders(resolved), resolved.own)
     if "CONDA_PREFIX" not in resolved.own:
         exports.hide_conda_toolkit(environment, plan["conda_packages"])
@@ -102,10 +110,21 @@ def carry_over(resolved: ResolvedPlan, program: str, launcher: Sequence[str]) ->
     has_moved = environment.pop(cluster.MOVED, None)
     if loader.is_installed(environment) and not has_moved:
         return environment  # Its table may name a driver that only the parent could find.
+    parent = environment.pop(ROOTS, "")
+    _make_roots(environment, resolved, parent)
+    if parent:
+        old, new = resolved.roots.paths(parent), resolved.roots.paths()
+        exports.move_roots(environment, {old[original]: new[original] for original in old})
     environment |= compilers.with_order_kept(resolved.compiler_variables(), environment.get("PATH"))
     exports.rename_driver_folders(environment, _driver_folders(resolved))
     _attach_loader(environment, resolved, program, launcher)
     return environment
+
+
+def _make_roots(environment: dict[str, str], resolved: ResolvedPlan, preferred: str = "") -> None:
+    resolved.roots.make(environment, preferred)
+    if resolved.roots.parent:
+        environment[ROOTS] = resolved.roots.parent
 
 
 def _driver_folders(resolved: ResolvedPlan) -> dict[str, str | None]:
@@ -122,8 +141,12 @@ def _attach_loader(
 ) -> None:
     plan, locate = resolved.plan, resolved.locate
     cluster.require_pin(environment, plan["pin"])
+    bases = _base_rows({runfile: locate(runfile) for runfile in plan["libraries"]})
+    bases += _root_rows(resolved)
+    of_the_host = toolkits.find(plan["toolkits"], resolved.inherited, [row[2] for row in bases])
     machine_rows = [
-        *_base_rows({runfile: locate(runfile) for runfile in plan["libraries"]}),
+        *bases,
+        *(("toolkit", folder) for folder in of_the_host),
         *cxx_runtime.rows(plan["cxx_runtime"], program, environment),
         *_fallback_rows(plan["fallbacks"], environment),
         *(("driver-folder", os.path.dirname(path)) for path in resolved.host_drivers.values()),
@@ -139,6 +162,13 @@ def _attach_loader(
         cluster.tell_mpi(environment, launcher, plan["pin"])
     loader.install(environment, resolved.loader, [*machine_rows, *resolved.rows])
     loader.prove(environment)
+
+
+def _root_rows(resolved: ResolvedPlan) -> Iterator[Row]:
+    """An SDK's tools get its private libraries by the folder that they are started from."""
+    for root in resolved.plan["compiling"]["roots"] if resolved.roots.parent else ():
+        place = root["place"]
+        yield "base", place["anchor"].rsplit("/", place["levels_up"])[0], resolved.path_of(place)
 
 
 def _compat_rows(resolved: ResolvedPlan) -> Iterator[Row]:

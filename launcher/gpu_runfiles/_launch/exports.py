@@ -26,7 +26,7 @@ def forget_parents(environment: dict[str, str]) -> None:
 def apply(
     environment: dict[str, str],
     exports: Sequence[PlannedExport],
-    locate: Callable[[str], str],
+    path_of: Callable[[Place], str],
     own: Mapping[str, str],
 ) -> None:
     """Applies the plan's exports. The target's `own` variables stay."""
@@ -40,7 +40,7 @@ def apply(
         _remove(environment, variable, flag)
         if place is None:
             continue
-        value = path_of(place, locate)
+        value = path_of(place)
         if flag:
             flags = environment.get(variable, "").strip()
             # XLA takes any other value for the name of a file of flags.
@@ -50,6 +50,14 @@ def apply(
         environment[variable] = value
         exported.append(entry)
     environment[EXPORTED] = " ".join(exported)
+
+
+def move_roots(environment: dict[str, str], moves: Mapping[str, str]) -> None:
+    """Takes the new path of each root that a parent on another machine had somewhere else."""
+    exported = [entry.partition(":")[0] for entry in environment.get(EXPORTED, "").split()]
+    for variable in {"PATH", *exported} & environment.keys():
+        for old, new in moves.items():
+            environment[variable] = environment[variable].replace(old, new)
 
 
 def name_driver_folders(

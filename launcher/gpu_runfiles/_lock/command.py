@@ -19,6 +19,7 @@ from gpu_runfiles._lock.gfx import Architectures
 from gpu_runfiles._lock.model import Platform, Request, Requirements, Sdk, Source
 from gpu_runfiles._lock.progress import say
 from gpu_runfiles._lock.upgrade import Upgrade, held_back, moves
+from gpu_runfiles._vendors import drift
 
 _IN_BAZEL = "bazel run @gpu_runfiles//:cli --"
 #: How the types of each kind's archives start.
@@ -122,6 +123,9 @@ class _Locker:
         _reject_repeated_names(locked)
         archives = [archive for _, archive in locked]
         gfx.require_packages(sdk.name, (archive.name for archive in archives))
+        versions = {archive.name: archive.version for archive in archives}
+        for message, remedy in () if self._check else drift.among(versions):
+            say(f"{sdk.name}: warning for {platform.name}: {message} {remedy}")
         whole = [archive.name for source, archive in locked if source.kind == "archive"]
         libraries = groups.libraries(sdk.sources, archives, whole)
         return lockfile.make_platform(pins, libraries, self._old, self._upgrade.everything)

@@ -12,16 +12,24 @@ from typing import Any
 
 from gpu_runfiles._formats import table
 from gpu_runfiles._formats.errors import UserError
-from gpu_runfiles._plan import driver_stub, merge, origins, planner, stubs, wheels
+from gpu_runfiles._plan import driver_stub, merge, origins, planner, site_packages, stubs, wheels
 from gpu_runfiles._plan.scan import Scan
 
 _UNSORTED = "tree_artifact"
 
 
-def _scan(output: str, listing: str) -> None:
-    """Each line of the listing is a runfile, a tab and its path."""
+def _scan(output: str, listing: str, holds: str) -> None:
+    """Each line of the listing is a runfile, a tab and its path.
+
+    The package `holds` an "sdk", "wheels" of which some may be for GPUs, or "other" files.
+    """
     lines = Path(listing).read_text("utf-8").splitlines()
-    Scan().save(dict(line.split("\t") for line in lines), output)
+    files = dict(line.split("\t") for line in lines)
+    of_sdk = set(files) if holds == "sdk" else set()
+    for wheel in origins.wheels_among(files) if holds == "wheels" else ():
+        if wheels.is_for_gpus(wheel):
+            of_sdk.update(wheel.files)
+    Scan().save(files, output, of_sdk)
 
 
 def _merge(kind: str, output: str, *scans: str) -> None:
@@ -45,7 +53,8 @@ def _read_request(path: str) -> dict[str, Any]:
         else:
             items.append(json.loads(line))
     merges = {kind: rest for kind, *rest in lists.pop("merges")}
-    return {**json.loads(first), "merges": merges, "packages": lists}
+    listed = {"merges": merges, "wheels": lists.pop("wheels")}
+    return {**json.loads(first), **listed, "packages": lists}
 
 
 def _plan(request: str) -> None:
@@ -60,19 +69,29 @@ def _replan(request_path: str, excluded: str, folder: str) -> None:
 
 
 def _write_plan(request: dict[str, Any]) -> None:
-    own = ("target", "outputs", "namesakes", "stubs")
-    target, outputs, namesakes, for_stubs = map(request.pop, own)
+    own = ("target", "outputs", "namesakes", "stubs", "wheels", "has_site_packages")
+    target, outputs, namesakes, for_stubs, all_wheels, has_site_packages = map(request.pop, own)
     scans = [one["scan"] for each in request["packages"].values() for one in each]
     try:
         contents = tuple(Path(each).read_bytes() for each in scans)
         planned, in_trees = _planned(json.dumps(request), contents)
     except UserError as error:
         raise UserError(f"{target['label']}: {error}") from None
-    lacking = [f"{one['message']}\n{one['remedy']}" for one in planned.inventory["missing_wheels"]]
+    listed = [site_packages.Wheel(*each) for each in all_wheels]
+    apart = [] if has_site_packages else site_packages.needs(listed, planned.inventory)
+    inventory = planned.inventory | {
+        "needs_site_packages": apart,
+        "wheels": planned.inventory["wheels"] | {each.name: each.version for each in listed},
+    }
+    lacking = [f"{one['message']}\n{one['remedy']}" for one in inventory["missing_wheels"] + apart]
     for warning in planned.warnings() + lacking + wheels.shadowed([*namesakes, *in_trees]):
         print(f"WARNING: {target['label']}: {warning}", file=sys.stderr)
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
-    _write(outputs["inventory"], planned.inventory)
+    _write(outputs["inventory"], inventory)
+    mark = f"{planned.plan['compiling']['content']}/exists"
+    Path(outputs["content"], mark).parent.mkdir(parents=True, exist_ok=True)
+    Path(outputs["content"], mark).touch()
+    target["mark"] = f"{for_stubs['runfiles']['content']}/{mark}"
     target["sys_executable"] = stubs.write(outputs, planned.plan["pin"], **for_stubs)
     _write(outputs["plan"], {**target, "plan": planned.plan})
 
@@ -127,7 +146,7 @@ def _packages(files: origins.Files, fields: dict[str, Any]) -> list[origins.Pack
 def _require_launcher(output: str, start: str, end: str, *scans: str) -> None:
     """Fails if a tree artifact has a GPU wheel, with its name between `start` and `end`."""
     for wheel in (each for scan in scans for each in origins.wheels_among(Scan().load(scan))):
-        if any(wheels.marks_a_gpu_wheel(name[len(wheel.root) + 1 :]) for name in wheel.files):
+        if wheels.is_for_gpus(wheel):
             raise UserError(f"{start}{wheel.name or wheel.root}{end}")
     Path(output).touch()
 

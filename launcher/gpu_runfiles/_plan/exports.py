@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import Place, PlannedExport
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.origins import Origin, Rank, root_above
@@ -16,9 +15,8 @@ def plan_exports(origins: Sequence[Origin], served: Mapping[str, Library]) -> li
     """Returns all the variables of each vendor that the program has anything of."""
     planned: list[PlannedExport] = []
     for vendor in VENDORS:
-        libraries = _libraries(vendor, served)
-        root = _root(vendor, origins, libraries)
-        if not (root or libraries):
+        root = root_of(vendor, origins, served)
+        if not (root or _libraries(vendor, served)):
             continue
         for export in vendor.exports:
             place = _place(vendor, export, root, served, origins)
@@ -26,26 +24,14 @@ def plan_exports(origins: Sequence[Origin], served: Mapping[str, Library]) -> li
     return planned
 
 
-def plan_compilers(
-    origins: Sequence[Origin], served: Mapping[str, Library], allow_host: Sequence[str]
-) -> dict[str, Place | None]:
-    planned: dict[str, Place | None] = {}
-    for vendor in VENDORS:
-        root = _root(vendor, origins, _libraries(vendor, served))
-        for name in vendor.compiler.on_path:
-            places = _matches(f"(?P<value>bin/{re.escape(name)})", root[0]) if root else []
-            if places or not names.is_allowed(name, allow_host):
-                planned[name] = places[0] if places else None
-    return planned
-
-
 def _libraries(vendor: Vendor, served: Mapping[str, Library]) -> list[Library]:
     return [library for name, library in served.items() if name in vendor.libraries]
 
 
-def _root(
-    vendor: Vendor, origins: Sequence[Origin], libraries: Sequence[Library]
+def root_of(
+    vendor: Vendor, origins: Sequence[Origin], served: Mapping[str, Library]
 ) -> tuple[Origin, Place] | None:
+    libraries = _libraries(vendor, served)
     # What a wheel bundles for itself is no SDK: there are no headers or tools to go with it.
     for rank in (Rank.SDK, Rank.VENDOR_WHEEL, Rank.REACHED_SDK):
         ranked = [origin for origin in origins if origin.rank is rank]
@@ -56,7 +42,7 @@ def _root(
                 )
         for mark in vendor.root_marks:
             for origin in ranked:
-                if places := _matches(mark, origin):
+                if places := matches(mark, origin):
                     return origin, places[0]
         for library in sorted(libraries, key=lambda one: one.runfile.count("/")):
             if library.origin.rank is rank:
@@ -70,11 +56,11 @@ def _static_libraries_last(runfile: str) -> tuple[bool, str]:
     return runfile.endswith(".a"), runfile
 
 
-def _with_headers(vendor: Vendor, origin: Origin, root: Place) -> Place:
+def home_of(vendor: Vendor, origin: Origin, root: Place) -> Place:
     """A conda prefix has CUDA's headers only in targets/PLATFORM, which is a root of its own."""
     header = vendor.layout.main_header
     folder = root["anchor"].rsplit("/", root["levels_up"])[0]
-    inner = _matches(rf"(?P<value>targets/[^/]+)/{re.escape(header)}", origin)
+    inner = matches(rf"(?P<value>targets/[^/]+)/{re.escape(header)}", origin)
     return root if f"{folder}/{header}" in origin.files or len(inner) != 1 else inner[0]
 
 
@@ -86,14 +72,14 @@ def _place(
     origins: Sequence[Origin],
 ) -> Place | None:
     if export.pattern is None:
-        return _with_headers(vendor, *root) if root else None
+        return home_of(vendor, *root) if root else None
     reader = served.get(f"{export.reader}.so")
     origin = reader.origin if reader else root[0] if root else None
     if origin is None or not export.pattern:
         return None
     # AMD's wheels for one architecture are made to be installed over the library's own.
     overlays = [each for each in origins if _shares_wheel_folder(each, origin)] or [origin]
-    places = [place for each in overlays for place in _matches(export.pattern, each)]
+    places = [place for each in overlays for place in matches(export.pattern, each)]
     if not places or (export.only_if_unique and len(places) > 1):
         return None
     return places[0]
@@ -104,7 +90,7 @@ def _shares_wheel_folder(origin: Origin, other: Origin) -> bool:
     return both_wheels and posixpath.basename(origin.folder) == posixpath.basename(other.folder)
 
 
-def _matches(pattern: str, origin: Origin) -> list[Place]:
+def matches(pattern: str, origin: Origin) -> list[Place]:
     """Returns the distinct places that an `Export.pattern` finds in `origin`, shallowest first."""
     anchors = dict(_search(re.compile(rf"/(?:{pattern})$"), origin))
     ordered = sorted(anchors, key=lambda value: (value.count("/"), value))

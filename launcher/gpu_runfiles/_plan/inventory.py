@@ -6,9 +6,10 @@ from typing import Literal
 
 from gpu_runfiles._formats import architectures
 from gpu_runfiles._formats.plan import Inventory, KnownLibrary, MissingWheels
+from gpu_runfiles._plan import wheels
 from gpu_runfiles._plan.libraries import Audience, Library
 from gpu_runfiles._plan.origins import Origin, Rank
-from gpu_runfiles._plan.scan import Scan
+from gpu_runfiles._plan.scan import PATH_FILE, Scan
 from gpu_runfiles._vendors import LAYOUTS
 
 _KINDS: dict[Rank, Literal["sdk", "vendor_wheel", "bundled"]] = {
@@ -56,6 +57,20 @@ def take_inventory(
         "allow_host": list(allow_host),
         "missing_wheels": missing_wheels,
         "overwritten": [],
+        "needs_site_packages": [],
+        "wheels": wheels.versions(origins),
+        "archives": {
+            origin.label: {record["name"]: record["version"] for _, record in origin.records(scan)}
+            for origin in origins
+            if origin.is_sdk
+        },
+        "path_files": {
+            origin.label: posixpath.basename(runfile)
+            for origin in origins
+            if origin.rank is Rank.BUNDLED
+            for runfile, path in origin.files.items()
+            if PATH_FILE.search(runfile) and scan.sets_path(path)
+        },
     }
 
 

@@ -12,7 +12,7 @@ from gpu_runfiles._formats.lockfile import RECORDS
 from gpu_runfiles._formats.names import CXX_RUNTIME
 from gpu_runfiles._formats.plan import Inventory, MissingWheels, Plan, RuntimeLibrary
 from gpu_runfiles._formats.table import Row
-from gpu_runfiles._plan import audience, compat, damage, exports, needs, wheels
+from gpu_runfiles._plan import audience, compat, compiling, damage, exports, needs, wheels
 from gpu_runfiles._plan.inventory import take_inventory
 from gpu_runfiles._plan.libraries import (
     Audience,
@@ -24,7 +24,7 @@ from gpu_runfiles._plan.libraries import (
 )
 from gpu_runfiles._plan.origins import Origin, Rank
 from gpu_runfiles._plan.scan import Scan
-from gpu_runfiles._vendors import DRIVERS, VENDORS, driver_searches, is_driver
+from gpu_runfiles._vendors import DRIVERS, VENDORS, driver_searches, is_driver, toolkit_searches
 
 _ROWS = {Audience.ALL: "serve", Audience.BY_NAME: "named"}
 
@@ -115,12 +115,16 @@ def make_plan(
         contents = [row for row in contents if row[1] in listed]
     rows += [*contents, ("pin", pin)]
     vendors = [each for each in VENDORS if any(name in each.libraries for name in served)]
+    for_compiles = compiling.plan(origins, served, allow_host, scan, machine, pin)
     plan: Plan = {
         "pin": pin,
         "libraries": runfiles,
         "vendors": [vendor.name for vendor in vendors],
-        "exports": exports.plan_exports(origins, served),
-        "compilers": exports.plan_compilers(origins, served, allow_host),
+        "exports": [
+            *exports.plan_exports(origins, served),
+            *compiling.exports(for_compiles["programs"]),
+        ],
+        "compiling": for_compiles,
         "conda_packages": [name for vendor in vendors for name in vendor.conda_packages],
         "plugin_variables": sorted({name for each in VENDORS for name in each.plugin_variables}),
         "caches": [name for vendor in VENDORS for name in vendor.caches],
@@ -130,6 +134,7 @@ def make_plan(
             for one in fallbacks
         ],
         "drivers": driver_searches(),
+        "toolkits": toolkit_searches(),
         "vendored_drivers": list(drivers),
         "compat_drivers": list(compat.find(drivers, scan)),
     }
@@ -238,6 +243,8 @@ def _family_rows() -> Iterator[Row]:
         families += [("gpu", vendor.libraries)]
         families += [("machine", vendor.host_plugins), ("machine", vendor.management)]
         yield from (("tool-folder", pattern) for pattern in vendor.tool_paths)
+    for family in (names.C_LIBRARY, CXX_RUNTIME, names.THIRD_PARTY):
+        yield from (("third-party", each) for each in (*sorted(family.stems), *family.patterns))
     for kind, family in families:
         yield from ((kind, stem) for stem in sorted(family.stems))
         yield from ((f"{kind}-pattern", pattern) for pattern in family.patterns)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import MissingWheels
 from gpu_runfiles._plan.libraries import Library
-from gpu_runfiles._plan.origins import METADATA, VENDOR_WHEEL, Origin, Rank
+from gpu_runfiles._plan.origins import METADATA, VENDOR_WHEEL, Origin, Package, Rank
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._vendors import VENDORS, vendor_of
 from gpu_runfiles._vendors.model import Vendor
@@ -22,8 +22,13 @@ KEEP_EXTRAS = "--no-strip-extras"
 WayIn = tuple[str, str, Sequence[str]]
 
 
+def is_for_gpus(wheel: Package) -> bool:
+    """package.bzl does the same for wheels that are files."""
+    return any(marks_a_gpu_wheel(name[len(wheel.root) + 1 :]) for name in wheel.files)
+
+
 def marks_a_gpu_wheel(path: str) -> bool:
-    """Takes a path in site-packages. package.bzl does the same for wheels that are files."""
+    """Takes a path in site-packages."""
     words = [word for vendor in VENDORS for word in vendor.layout.wheel_words]
     name = posixpath.basename(path)
     is_named = names.unversioned(name) and (vendor_of(name) or any(one in path for one in words))
@@ -41,6 +46,17 @@ def shadowed(wheels: Sequence[WayIn]) -> list[str]:
         for name, ways in by_name.items()
         if len(ways) > 1
     ]
+
+
+def versions(origins: Sequence[Origin]) -> dict[str, str]:
+    """Returns that of each wheel, by its name."""
+    return {
+        _normal(match[1]): match[2]
+        for origin in origins
+        if origin.rank is Rank.BUNDLED
+        for runfile in origin.files
+        if (match := METADATA.fullmatch(runfile, len(origin.folder)))
+    }
 
 
 def missing(

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._release.listing import Layer, Runfile, records
-from gpu_runfiles._release.shipped import FOR_LINKING, shipped
+from gpu_runfiles._release.shipped import only_for_linking, shipped
 from gpu_runfiles._release.tar import Link, Member, folders_of
 
 _MOST_LINKS = 40
@@ -34,11 +34,8 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
     aliases = [each for each in layer.aliases.items() if layer.excluded.isdisjoint(each)]
     found |= {name: link_between(name, target) for name, target in aliases}
 
-    beneath = [
-        name
-        for name in layer.beneath
-        if not FOR_LINKING.search(name) and name not in layer.excluded
-    ]
+    unshipped = only_for_linking(layer) | layer.excluded
+    beneath = [name for name in layer.beneath if name not in unshipped]
     names = {*found, *beneath}
     folders = folders_of(names)
     for name in sorted(folders & names):

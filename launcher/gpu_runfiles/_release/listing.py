@@ -72,8 +72,7 @@ def _with_wheels_of_trees(files: Sequence[Runfile]) -> list[Runfile]:
     }
     owners: dict[str, Owner] = {}
     for wheel in origins.wheels_among(in_trees):
-        paths = (name[len(wheel.root) + 1 :] for name in wheel.files)
-        if wheel.root.endswith("-packages") and any(map(wheels.marks_a_gpu_wheel, paths)):
+        if wheel.root.endswith("-packages") and wheels.is_for_gpus(wheel):
             owners |= dict.fromkeys(wheel.files, Owner("wheel", wheel.root, ""))
     return [
         file._replace(owner=owners.get(file.name)) if file.name in in_trees else file

@@ -4,9 +4,10 @@ import re
 
 from gpu_runfiles._formats import names
 from gpu_runfiles._release.listing import Layer, Runfile
+from gpu_runfiles._vendors import VENDORS, tools
 
 NOTICE = re.compile("|".join(names.NOTICE_WORDS), re.IGNORECASE)
-FOR_LINKING = re.compile(rf"\.l?a$|{names.STUBS}[^/]+\.so[\d.]*$")
+_FOR_LINKING = re.compile(rf"\.l?a$|{names.STUBS}[^/]+\.so[\d.]*$")
 _FOR_BUILDING = re.compile(r"/(cmake|pkgconfig|pkg-config)/")
 _FOR_READING = re.compile(
     r"^/(docs?|man|samples)/"
@@ -15,15 +16,31 @@ _FOR_READING = re.compile(
 )
 
 
+def only_for_linking(layer: Layer) -> set[str]:
+    """Returns the static libraries and link stubs that no compiler of the release links unasked."""
+    of_sdks = [*(file.name for file in layer.files if file.owner), *layer.beneath]
+    programs = {name.rpartition("/bin/")[2] for name in of_sdks if "/bin/" in name}
+    wanted = [
+        f"/{re.escape(library)}$"
+        for vendor in VENDORS
+        if vendor.compiler.main_program in programs
+        for library in vendor.compiler.static_libraries
+    ]
+    if not programs.isdisjoint(tools.LINKING_PROGRAMS):
+        wanted.append(tools.STATIC_LIBRARIES)
+    for_linking = filter(_FOR_LINKING.search, of_sdks)
+    return {name for name in for_linking if not any(re.search(each, name) for each in wanted)}
+
+
 def shipped(layer: Layer) -> list[Runfile]:
-    return [file for file in layer.files if not file.owner or _is_needed(file)]
+    left_out = only_for_linking(layer)
+    return [file for file in layer.files if file.name not in left_out and _is_needed(file)]
 
 
 def _is_needed(file: Runfile) -> bool:
-    assert file.owner
+    if not file.owner:
+        return True
     path = file.name.removeprefix(file.owner.root)
-    if FOR_LINKING.search(path):
-        return False
     # A wheel's code may read any of its files, and the plan may name any library.
     if file.owner.kind not in ("archive", "sdk") or names.unversioned(path):
         return True

@@ -3,7 +3,7 @@
 import os
 
 from gpu_runfiles._formats import table
-from gpu_runfiles._formats.variables import COMPILERS, INTERPRETERS, PREFER_HOST, PYTHON
+from gpu_runfiles._formats.variables import COMPILERS, INTERPRETERS, PREFER_HOST, PYTHON, ROOTS
 from gpu_runfiles._launch.cluster import MPI_AGENTS
 from gpu_runfiles._launch.exports import DRIVER_FOLDERS, EXPORTED, TEST_VARIABLES
 
@@ -21,5 +21,5 @@ def environ() -> dict[str, str]:
     exported += os.environ.get(TEST_VARIABLES, "").split()
     own = ["LD_AUDIT", "GLIBC_TUNABLES", "GPU_RUNFILES_TRACE", table.VARIABLE, EXPORTED]
     own += [*MPI_AGENTS, PREFER_HOST, *((COMPILERS, "PATH") if COMPILERS in os.environ else ())]
-    names = (*own, DRIVER_FOLDERS, INTERPRETERS, PYTHON, TEST_VARIABLES, *exported)
+    names = (*own, DRIVER_FOLDERS, INTERPRETERS, PYTHON, ROOTS, TEST_VARIABLES, *exported)
     return {name: os.environ[name] for name in names if name in os.environ}

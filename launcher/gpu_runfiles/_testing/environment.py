@@ -20,6 +20,8 @@ def prepare(environment: dict[str, str], resolved: ResolvedPlan, label: str, gpu
     if TEST_VARIABLES not in environment:
         environment.update(_of_the_test_above() | environment)
     added = _caches(environment.get("TEST_TMPDIR"), resolved)
+    if added and "HOME" not in resolved.own and not os.access(environment.get("HOME", ""), os.W_OK):
+        added["HOME"] = os.path.abspath(environment["TEST_TMPDIR"])  # For all other caches.
     if gpus:
         from gpu_runfiles._testing.assignment import assign  # Here, so that other tests don't pay.
 

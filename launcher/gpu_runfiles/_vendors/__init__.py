@@ -1,7 +1,7 @@
 """What is particular to each vendor, as data."""
 
 from gpu_runfiles._formats import names
-from gpu_runfiles._formats.plan import DriverSearch
+from gpu_runfiles._formats.plan import DriverSearch, ToolkitSearch
 from gpu_runfiles._vendors.cuda import CUDA
 from gpu_runfiles._vendors.model import Vendor
 from gpu_runfiles._vendors.rocm import ROCM
@@ -65,3 +65,15 @@ def driver_searches(library: str = "") -> dict[str, DriverSearch]:
         )
         for name, each in DRIVERS.items()
     }
+
+
+def toolkit_searches() -> list[ToolkitSearch]:
+    return [
+        ToolkitSearch(
+            usual_place=vendor.layout.usual_place,
+            library=f"{library_called(vendor.compiler.runtime)}",
+            variables=[each.variable for each in vendor.exports if each.pattern is None],
+            header=vendor.layout.main_header,
+        )
+        for vendor in VENDORS
+    ]

@@ -47,6 +47,8 @@ class Compiler:
     runtime: str
     #: For code that includes the SDK's headers, whichever compiler reads them.
     defines: tuple[str, ...]
+    #: The one that compiles and links.
+    main_program: str
     #: The executables that `@SDK//tools` offers.
     tools: tuple[str, ...]
     #: Those that a launched program finds on PATH, and never takes from the host. Each has a folder
@@ -54,10 +56,21 @@ class Compiler:
     on_path: tuple[str, ...]
     #: What brings the compiler and its headers, for each type of archive. "" is for any other.
     packages: Mapping[str, str]
+    #: Headers that show a folder to be a toolkit's, each with the stem of its library.
+    headers: Mapping[str, str]
+    #: The variables that name its host compiler.
+    host_variables: tuple[str, ...] = ()
+    #: Flags that would name another, each after the variable that may hold it.
+    host_flags: tuple[tuple[str, str], ...] = ()
+    #: The static libraries that it links unasked.
+    static_libraries: tuple[str, ...] = ()
     #: How the names start of packages that only a build needs, though a library's depend on them.
     build_only: tuple[str, ...] = ()
     #: Words in the names of the packages that must have the compiler's own version.
     same_version: tuple[str, ...] = ()
+    #: Match the names of the package that has it, and of those that have to be of its release.
+    main_packages: str = ""
+    aligned_packages: str = ""
     #: The newest release that the two tables below know. A later one decides for itself.
     known_until: tuple[int, ...] = ()
     #: Each architecture's first release, and the first that lacks it again.
@@ -84,6 +97,17 @@ class ForwardCompatibility:
     least_architectures: Mapping[int, int]
 
 
+class LinkStub(NamedTuple):
+    """One of a driver's libraries that programs link."""
+
+    soname: str
+    #: The SDK's header that declares its functions, and how their names start.
+    header: str
+    prefix: str
+    #: What macros may add to those names.
+    endings: tuple[str, ...] = ("",)
+
+
 @dataclass(frozen=True)
 class Driver:
     """The user-space half of a kernel driver, whose libraries lie together in one folder."""
@@ -101,6 +125,8 @@ class Driver:
     #: For each major version of the SDK, the oldest series of drivers that runs it.
     least_series: Mapping[int, int]
     compat: ForwardCompatibility
+    #: That of the main library is the first.
+    link_stubs: tuple[LinkStub, ...]
 
 
 class DeviceInfo(NamedTuple):
@@ -157,6 +183,8 @@ class Layout:
     #: A wheel that has one of these in its name, or in a library's path, is built for the vendor.
     wheel_words: tuple[str, ...] = ()
     merged_root: MergedRoot | None = None
+    #: How the path starts of a toolkit that the vendor's installer has put on a host.
+    usual_place: str = ""
     #: Where system packages have the root, best first.
     system_roots: tuple[str, ...] = ()
     #: Folders of the root that other software doesn't have, and those with a lib of their own.
@@ -220,6 +248,8 @@ class Vendor:
     conda_packages: tuple[str, ...] = ()
     #: For each project that is a source package which chooses wheels, what to lock in its place.
     source_packages: Mapping[str, str] = field(default_factory=dict)
+    #: Matches the projects that have wheels only in its own index, which follows.
+    own_index: tuple[str, str] | None = None
 
 
 def removed(variables: str) -> tuple[Export, ...]:

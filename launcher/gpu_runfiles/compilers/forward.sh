@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands on PATH for a GPU compiler. Each has a folder of its own here, with a link to this file, so
-# that a compiler which nobody has is not found. A link to nvcc itself would make it lose its root.
+# Stands on PATH for a compiler or a build tool. Each has a folder here with a link to this file, so
+# that one which nobody has is not found. A link to nvcc itself would make it lose its root.
 _gr_name=${0##*/}
 _gr_lines="
 ${_GPU_RUNFILES_COMPILERS-}

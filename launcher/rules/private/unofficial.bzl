@@ -13,3 +13,7 @@ def declared_links(target, ctx):
 
 def is_link(file, declared):
     return getattr(file, "is_symlink", file in declared)
+
+def is_for_a_tool(ctx):
+    """Says whether a target is built to run in an action. Only the name of its output folder shows that."""
+    return "-exec" in ctx.bin_dir.path

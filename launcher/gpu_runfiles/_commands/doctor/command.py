@@ -3,12 +3,14 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from gpu_runfiles._commands.doctor import (
     calls,
+    compiling,
     copies,
     exports,
+    ignoring,
     loading,
     machine,
     needs,
@@ -30,15 +32,17 @@ from gpu_runfiles._launch import environment
 from gpu_runfiles._launch.environment import ResolvedPlan
 
 
-def doctor(resolved: ResolvedPlan, inventory: Inventory, as_json: bool) -> int:
+def doctor(
+    resolved: ResolvedPlan, inventory: Inventory, as_json: bool, ignore: Sequence[str]
+) -> int:
     """Returns the exit status."""
-    report = _examine(Program(resolved, inventory))
+    report = _examine(Program(resolved, inventory), ignoring.parse(ignore))
     output = json.dumps(dataclasses.asdict(report), indent=2) if as_json else text.render(report)
     print(output.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     return 0 if report.ok else 1
 
 
-def _examine(program: Program) -> Report:
+def _examine(program: Program, ignored: Sequence[ignoring.Ignored]) -> Report:
     findings: list[Finding] = []
     try:
         launched = environment.build(program.resolved, python.real())
@@ -56,18 +60,23 @@ def _examine(program: Program) -> Report:
         *wheels.findings(program, launched),
         *needed.findings,
         *loading.findings(program, outcomes, needed.unmet, glibc_is_too_old=glibc is not None),
+        *compiling.findings(program, launched),
         *copies.findings(program),
         *(calls.findings(program.resolved.loader, launched) if launched else []),
         *(plugins.findings(program, launched) if launched else []),
         *about_machine,
     ]
+    findings = sorted(dict.fromkeys(findings), key=lambda one: SEVERITIES.index(one.severity))
+    accepted = [one for one in findings if any(each.accepts(one) for each in ignored)]
+    findings = [one for one in findings if one not in accepted]
     return Report(
         ok=all(finding.severity != "error" for finding in findings),
         libraries=list(_libraries(program, outcomes)),
         exports=list(exports.compare(program.resolved, launched)) if launched else [],
         driver=driver,
         devices=devices,
-        findings=sorted(dict.fromkeys(findings), key=lambda one: SEVERITIES.index(one.severity)),
+        findings=findings,
+        ignored=accepted,
     )
 
 

@@ -33,6 +33,7 @@ def _overwritten(program: Program) -> Iterator[Finding]:
             f"{' and '.join(each['wheels'])} each installed {each['path']}. By its hash, the file"
             f" is {whose}.",
             "Uninstall them, and install again only the one that the program needs.",
+            (each["path"],),
         )
 
 
@@ -49,6 +50,7 @@ def _private(program: Program) -> Iterator[Finding]:
                 f" name, in place of the pinned copy of {_source(pinned)}.",
                 f"Load the pinned copy before importing {library['origin']}:"
                 f' gpu_runfiles.load("{library["soname"]}").',
+                (program.path(library["runfile"]),),
             )
 
 
@@ -114,9 +116,9 @@ def _on_host(program: Program) -> Iterator[Finding]:
 
 def _skipped(program: Program) -> Iterator[Finding]:
     others = []
-    for line in program.inventory["damaged"].values():
+    for runfile, line in program.inventory["damaged"].items():
         message, _, remedy = line.rpartition(". ")
-        yield Finding("error", "damaged-file", f"{message}.", f"{remedy}.")
+        yield Finding("error", "damaged-file", f"{message}.", f"{remedy}.", (runfile,))
     for runfile, reason in program.inventory["skipped"].items():
         if runfile in program.inventory["damaged"]:
             continue
@@ -126,6 +128,7 @@ def _skipped(program: Program) -> Iterator[Finding]:
                 "skipped-file",
                 f"{program.path(runfile)} is not served: {reason}.",
                 "If the program needs it, fetch its package again, for this processor.",
+                (program.path(runfile),),
             )
         else:
             others.append(f"{os.path.basename(runfile)} ({reason})")

@@ -52,10 +52,12 @@ def findings(
         if _not_found(outcome) in unmet or (glibc_is_too_old and "GLIBC_" in outcome.problem):
             continue
         is_error = library["kind"] == "sdk" and library["is_required"]
-        yield failure(library, outcome, "error" if is_error else "warning")
+        yield failure(program, library, outcome, "error" if is_error else "warning")
 
 
-def failure(library: KnownLibrary, outcome: child.Outcome, severity: Severity) -> Finding:
+def failure(
+    program: Program, library: KnownLibrary, outcome: child.Outcome, severity: Severity
+) -> Finding:
     return Finding(
         severity,
         f"load-{outcome.status}",
@@ -64,6 +66,7 @@ def failure(library: KnownLibrary, outcome: child.Outcome, severity: Severity) -
         if outcome.status == "hung"
         else "Pin it and what it needs from one release. GPU_RUNFILES_TRACE=1 shows which"
         " copies a program gets.",
+        (program.path(library["runfile"]),),
     )
 
 

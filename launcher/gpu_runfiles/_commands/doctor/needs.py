@@ -76,6 +76,7 @@ def old_glibc(program: Program) -> Finding | None:
         "glibc-too-old",
         f"{newest['soname']} of {newest['origin']} needs glibc {wanted}, and this host has {have}.",
         f"Run on a system with glibc {wanted} or later, or pin packages built for an older one.",
+        (program.path(newest["runfile"]),),
     )
 
 
@@ -150,4 +151,5 @@ def unmet(
                 "unmet-dependency",
                 f"{chain[0]['origin']}: {path} -> {', '.join(group)}: {fact}.",
                 remedy + condition * (severity != "error"),
+                tuple(program.path(library["runfile"]) for library in chain),
             )

@@ -21,6 +21,7 @@ def findings(program: Program, launched: Mapping[str, str]) -> Iterator[Finding]
                 f" {outcome.problem}",
                 "Install what it needs, and add its folders to LD_LIBRARY_PATH. If it needs the"
                 " host's own NCCL, set GPU_RUNFILES_PREFER_HOST='libnccl*'.",
+                (name,),
             )
 
 

@@ -5,6 +5,13 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+CODES = """
+    architecture-missing cannot-launch compat-incomplete compat-not-used compat-unusable compat-used
+    compiler-missing copy-not-served damaged-file device-unreachable driver-too-old driver-unusable
+    glibc-too-old host-compiler host-copy host-dependency load-crashed load-failed load-hung
+    missing-wheel needs-site-packages no-gpu overwritten-file packages-drifted plugin-failed
+    private-copy several-cuda-majors skipped-file slow-calls unmet-dependency vendored-driver
+""".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -13,6 +20,8 @@ class Finding:
     code: str
     message: str
     remedy: str
+    #: The paths of those that it is about, or the names of such wheels.
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,3 +65,5 @@ class Report:
     driver: Driver | None
     devices: list[DeviceRow]
     findings: list[Finding]
+    #: Those that `--ignore` has accepted.
+    ignored: list[Finding]

@@ -16,7 +16,7 @@ def render(report: Report) -> str:
         _exports(report.exports),
         _machine(report),
         *map(_finding, report.findings),
-        _summary(report.findings),
+        _summary(report.findings, len(report.ignored)),
     ]
     return "\n\n".join("\n".join(section) for section in sections)
 
@@ -80,6 +80,7 @@ def _finding(finding: Finding) -> Iterator[str]:
         )
 
 
-def _summary(findings: Sequence[Finding]) -> Iterator[str]:
+def _summary(findings: Sequence[Finding], ignored: int) -> Iterator[str]:
     counts = Counter(finding.severity for finding in findings)
-    yield ", ".join(f"{counts[one]} {one}{'' if counts[one] == 1 else 's'}" for one in SEVERITIES)
+    parts = [f"{counts[one]} {one}{'' if counts[one] == 1 else 's'}" for one in SEVERITIES]
+    yield ", ".join([*parts, f"{ignored} ignored"] if ignored else parts)

@@ -83,6 +83,8 @@ def _pip_report(request: Request, settings: Mapping[str, str]) -> list[dict[str,
         result = pip_client.resolve(platform, python, settings, [*options, "--", *source.packages])
     if result.returncode:
         _reject_source_packages(result.stderr)
+        if not index:
+            _reject_placeholders(result.stderr)
         said = [line for line in result.stderr.splitlines() if "neither a file nor" not in line]
         unknown = index and "(from versions: none)" in result.stderr
         hints = _nearest_names(index, map(_requirement_name, source.packages)) if unknown else ""
@@ -108,6 +110,18 @@ def _reject_source_packages(said: str) -> None:
             raise UserError(
                 f"{name} is a source package, which chooses wheels for the machine that installs"
                 f" it. List those wheels in its place: {wheels}."
+            )
+
+
+def _reject_placeholders(said: str) -> None:
+    """The public index has a source package of that name, which downloads the wheel."""
+    lacking = re.search(r"satisfies the requirement ([\w.-]+).*\(from versions: none\)", said)
+    name = canonicalize_name(lacking[1]) if lacking else ""
+    for vendor in VENDORS:
+        if vendor.own_index and re.fullmatch(vendor.own_index[0], name):
+            raise UserError(
+                f"pip's index has no wheel of {name}. {vendor.maker} publishes that only in its"
+                f" own. Give the source `url: {vendor.own_index[1]}`."
             )
 
 

@@ -11,6 +11,12 @@ from gpu_runfiles._lock.model import Platform, Request, Source, select
 
 MAX_MANIFEST_BYTES = 16 * web.MIB
 
+# NVIDIA's linux-aarch64 is not ours, which is its linux-sbsa.
+_MACHINES = {
+    "linux-aarch64": "Jetson (which `platforms` can't name)",
+    "linux-sbsa": "linux-aarch64 (NVIDIA's linux-sbsa, for Arm servers)",
+}
+
 _Entries = dict[str, dict[str, Any]]
 
 
@@ -54,10 +60,10 @@ def _archive(name: str, component: dict[str, Any], source: Source, platform: Pla
     platforms = _mappings(component)
     entry = platforms.get(platform.redist) or platforms.get("linux-all")
     if entry is None:
-        alias = "" if platform.redist == platform.name else f" (NVIDIA's {platform.redist})"
+        have = ", ".join(_MACHINES.get(each, each) for each in platforms) or "no platform"
         raise UserError(
-            f"{name} has no archive for {platform.name}{alias}. It has them for"
-            f" {', '.join(platforms) or 'no platform'}. Change `platforms` or `packages`."
+            f"{name} has no archive for {_MACHINES.get(platform.redist, platform.name)}. It has"
+            f" them for {have}. Remove it from `packages`, or change `platforms`."
         )
     if variants := _mappings(entry):
         if source.variant not in variants:

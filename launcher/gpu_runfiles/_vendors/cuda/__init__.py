@@ -12,6 +12,7 @@ _LAYOUT = Layout(
     wheel_words=("cuda", "nvidia"),
     # From CUDA 13 on the toolkit's wheels share one folder, such as cu13.
     merged_root=MergedRoot("nvidia", "cu", ("cudnn", "cusparselt", "nccl", "nvshmem")),
+    usual_place="/usr/local/cuda",
     system_roots=("usr/local/cuda*",),
     tool_folders=("nsight*", "Nsight*", "compute-sanitizer", "libnvvp"),
     main_header="include/cuda_runtime.h",
@@ -21,6 +22,7 @@ _LAYOUT = Layout(
 _NPP = """
     libnppial libnppicc libnppidei libnppif libnppig libnppim libnppist libnppisu libnppitc libnpps
 """
+_COMPILER_PACKAGES = "nvcc|nvvm|crt|cccl|nvptxcompiler|cuobjdump|cuxxfilt|nvdisasm|nvprune"
 _COMPILER_FILES = r"(?P<value>)(?:bin/ptxas|nvvm/libdevice/libdevice[^/]*\.bc)"
 
 
@@ -75,6 +77,7 @@ CUDA = Vendor(
     ),
     # From CUDA 12 on, every package of the toolkit depends on the first.
     conda_packages=("cuda-version-", "cuda-cudart-", "cuda-nvcc-", "cudatoolkit-"),
+    own_index=(r"tensorrt.*", "https://pypi.nvidia.com"),
     host_packages=r"cuda-drivers.*|libcuda1(-.+)?|libcuda\.so.*|libcuda-[\d.-]+|libnvcuvid1"
     r"|libnvidia-(?!ml-dev).+"
     r"|nvidia-(alternative|dkms|driver|firmware|kernel|modprobe|open(?!cl|jdk)|support|utils).*",
@@ -124,6 +127,6 @@ CUDA = Vendor(
         _library("cudss", "libcudss", "cublas"),
         _library("nvshmem", "libnvshmem_host"),
         # The compiler includes the runtime's headers in every file.
-        Component("nvcc", None, _packages("nvcc|nvvm|crt|cccl|nvptxcompiler"), ("cudart",)),
+        Component("nvcc", None, _packages(_COMPILER_PACKAGES), ("cudart",)),
     ),
 )

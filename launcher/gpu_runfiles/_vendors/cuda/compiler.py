@@ -7,6 +7,7 @@ _ALWAYS = (0, 0)
 COMPILER = Compiler(
     runtime="cudart",
     defines=(),
+    main_program="nvcc",
     tools=("cu++filt", "cuobjdump", "fatbinary", "nvcc", "nvdisasm", "nvlink", "nvprune", "ptxas"),
     on_path=("fatbinary", "nvcc", "nvlink", "ptxas", "tileiras"),
     packages={
@@ -17,7 +18,21 @@ COMPILER = Compiler(
         "deb": "cuda-nvcc-MAJOR-MINOR",
         "": "cuda_nvcc, cuda_cudart and cuda_cccl, and from CUDA 13 on cuda_crt and libnvvm",
     },
+    headers={
+        "cuda_runtime.h": "libcudart",
+        "cuda.h": "libcudart",
+        "cudnn.h": "libcudnn",
+        "nccl.h": "libnccl",
+    },
+    host_variables=("CUDAHOSTCXX", "NVCC_CCBIN"),
+    # Activating a conda environment adds one.
+    host_flags=(("NVCC_APPEND_FLAGS", "-ccbin"), ("NVCC_PREPEND_FLAGS", "-ccbin")),
+    static_libraries=("libcudadevrt.a", "libcudart_static.a"),
     same_version=("crt", "libnvvm", "nvvm"),
+    # CUDA 12's wheel, nvidia-cuda-nvcc-cu12, has only ptxas.
+    main_packages=r"(?:nvidia-)?cuda[-_]nvcc(?:-impl|-tools|(?:-\d+)*)",
+    aligned_packages=r"nvidia-(?:cuda-crt|cuda-runtime|nvvm)|libnvvm(?:-\d+)*"
+    r"|cuda[-_](?:crt|cudart|nvvm)(?:-dev|-impl|-tools)?(?:-\d+)*",
     known_until=(13, 0),
     architectures={
         **dict.fromkeys(("35", "37"), (_ALWAYS, (12, 0))),

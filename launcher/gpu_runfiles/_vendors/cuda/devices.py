@@ -1,7 +1,7 @@
 """NVIDIA's driver, and the devices that it lists."""
 
 from gpu_runfiles._formats.names import Family
-from gpu_runfiles._vendors.model import Devices, Driver, ForwardCompatibility
+from gpu_runfiles._vendors.model import Devices, Driver, ForwardCompatibility, LinkStub
 
 # The version is answered first, since cuInit is the call that may hang.
 _QUERY = """
@@ -56,6 +56,11 @@ DRIVER = Driver(
         hosts=Family("libnvidia-ml"),
         # cuInit can still succeed on Maxwell, Pascal and Volta.
         least_architectures={590: 75},
+    ),
+    link_stubs=(
+        # The endings are for code that has a default stream for each thread.
+        LinkStub("libcuda.so.1", "cuda.h", "cu", ("", "_ptds", "_ptsz")),
+        LinkStub("libnvidia-ml.so.1", "nvml.h", "nvml"),
     ),
 )
 

@@ -9,6 +9,7 @@ _LAYOUT = Layout(
     wheel_roots=("_rocm_sdk_*",),
     wheel_names=r"rocm|rocm-sdk-.+",
     wheel_words=("rocm", "libhip", "_hip"),
+    usual_place="/opt/rocm",
     system_roots=("opt/rocm/core-*", "opt/rocm*", "opt/amdgpu"),
     top_folders=(".kpack",),
     main_header="include/hip/hip_runtime.h",

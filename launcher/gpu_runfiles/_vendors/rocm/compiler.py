@@ -6,6 +6,7 @@ COMPILER = Compiler(
     runtime="hip",
     # HIP's headers serve NVIDIA's platform too, and want to be told which.
     defines=("__HIP_PLATFORM_AMD__",),
+    main_program="hipcc",
     tools=("clang", "clang++", "clang-offload-bundler", "ld.lld", "llvm-objdump", "llvm-readelf"),
     on_path=("amdclang", "amdclang++", "hipcc", "hipconfig"),
     packages={
@@ -16,5 +17,6 @@ COMPILER = Compiler(
         " lld-N, libamdhip64-dev and rocm-device-libs",
         "": "an archive with clang, lld, the device libraries and HIP's headers, as TheRock's are",
     },
+    headers={"hip/hip_runtime.h": "libamdhip64", "rccl/rccl.h": "librccl"},
     build_only=("clang-", "hipcc", "lld-", "rocm-llvm"),
 )

@@ -1,6 +1,7 @@
 """Gives a program its plan, its stubs and all else that the launcher needs among the runfiles."""
 
 load("//launcher/rules/private:files.bzl", "runfile_name")
+load("//launcher/rules/private:rules_python.bzl", "SITE_PACKAGES_FLAG")
 load("//launcher/rules/private/packages:aspect.bzl", "packages_aspect", "packages_of_sdk")
 load("//launcher/rules/private/packages:bytecode.bzl", "bytecode_runfiles")
 load("//launcher/rules/private/packages:collect.bzl", "with_launcher")
@@ -21,6 +22,7 @@ def launch_attributes(needed = lambda label: label):
         "_launcher": attr.label(default = needed(Label(":launcher.zip")), allow_single_file = True),
         "_loader": attr.label(default = needed(Label("//launcher:loader")), allow_single_file = True, aspects = [packages_aspect]),
         "_site": attr.label(default = needed(Label(":site.zip")), allow_single_file = True),
+        "_site_packages": attr.label(default = SITE_PACKAGES_FLAG),
         "_stub": attr.label(default = needed(Label("//launcher:stub")), allow_single_file = True),
         "_tool": attr.label(default = needed(Label("//launcher/rules/private:tool")), executable = True, cfg = "exec"),
     }

@@ -1,7 +1,9 @@
 """The action that plans a target."""
 
 load("//launcher/rules/private:files.bzl", "runfile_name", "title")
+load("//launcher/rules/private:rules_python.bzl", "has_site_packages")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
+load("//launcher/rules/private:unofficial.bzl", "is_for_a_tool")
 load("//launcher/rules/private/packages:namesakes.bzl", "namesakes")
 
 visibility("//...")
@@ -12,6 +14,11 @@ def _package_line(package):
     fields = {key: getattr(package, key) for key in ("kind", "label", "name", "root", "version")}
     return json.encode(fields | {"scan": package.scan.path})
 
+def _wheel_line(package):
+    if package.kind != "wheel" or not package.name:
+        return None
+    return json.encode([package.name, package.version, package.is_gpu, dict(package.top_folders)])
+
 def _merge_line(merge):
     return json.encode([merge.kind, merge.package.root] + [each.scan.path for each in merge.members])
 
@@ -19,6 +26,7 @@ def _write_request(ctx, request, fields, packages, merges):
     """Each line is JSON, or a heading. Bazel writes the lists only if the action has to run."""
     lines = ctx.actions.args().set_param_file_format("multiline").add(json.encode(fields))
     lines.add("merges").add_all(merges, map_each = _merge_line)
+    lines.add("wheels").add_all(packages["own"], map_each = _wheel_line)
     for role, each in packages.items():
         lines.add(role).add_all(each, map_each = _package_line)
     ctx.actions.write(request, lines)
@@ -38,13 +46,15 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
 
     Returns:
       Its `request`, `inputs` and `outputs`. Those are pairs of a name and a File: the plan, the loader's
-      table, the inventory for `doctor`, the stubs, and for a Python target the folder of `sys.executable`.
+      table, the inventory for `doctor`, the stubs, a folder that holds the digest of the SDKs' content,
+      and for a Python target the folder of `sys.executable`.
     """
     name = program.label.name
     own = reached.own.to_list()
     packages = {"loader": loader, "nested": reached.nested.to_list(), "own": own, "sdks": named}
     outputs = {kind: ctx.actions.declare_file("%s.gpu_%s" % (name, kind)) for kind in ("plan", "table", "inventory")}
     outputs["stub"] = stub
+    outputs["content"] = ctx.actions.declare_directory(name + ".gpu_content")
     if interpreter_stub:
         outputs["interpreter"] = interpreter_stub
 
@@ -54,6 +64,7 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
     request = ctx.actions.declare_file(name + ".gpu_request")
     fields = {
         "allow_host": ctx.attr.allow_host,
+        "has_site_packages": has_site_packages(ctx),
         "namesakes": namesakes(reached, own),
         "outputs": {kind: file.path for kind, file in outputs.items()},
         "stubs": {
@@ -67,6 +78,7 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
             "gpus": program.gpus,
             "inventory": runfiles["inventory"],
             "is_python": program.is_python,
+            "is_tool": is_for_a_tool(ctx),
             "label": title(program.label),
             "loader": runfile_name(ctx.file._loader),
             "program": program.runfile,

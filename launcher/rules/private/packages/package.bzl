@@ -4,7 +4,7 @@ load("@bazel_skylib//lib:structs.bzl", "structs")
 load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "by_folder", "runfile_name", "title")
 load("//launcher/rules/private:names.bzl", "is_in_vendor_folder", "is_link_stub", "is_named_for_gpus", "is_shared_library")
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
-load("//launcher/rules/private:vendors.bzl", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
+load("//launcher/rules/private:vendors.bzl", "BUILD_TOOLS", "DRIVER_HEADERS", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
 load(":bytecode.bzl", "ToolchainPythonInfo", "bytecode_of", "standard_bytecode")
 load(":providers.bzl", "PackageInfo")
 
@@ -15,7 +15,7 @@ _CODE = ("py", "pyc", "pyi")
 _CODE_AND_HEADERS = _CODE + ("cuh", "h", "hpp")
 _SITE_LENGTH = len("/site-packages")
 _NO_LAYOUT = struct(is_for_root = False, kernel_folders = (), library_folders = ())
-_DEFAULTS = dict(bytecode = None, files = depset(), is_gpu = False, layout = _NO_LAYOUT, merged_from = (), name = "", scan = None, scanned = depset(), sdk = "", version = "")
+_DEFAULTS = dict(bytecode = None, files = depset(), is_gpu = False, layout = _NO_LAYOUT, merged_from = (), name = "", scan = None, scanned = depset(), sdk = "", top_folders = (), version = "")
 
 def new_package(ctx, kind, root, **fields):
     return PackageInfo(kind = kind, root = root, label = title(ctx.label), **(_DEFAULTS | fields))
@@ -34,14 +34,14 @@ def _listing_lines(file, expander):
 def _tree_artifact_lines(tree, expander):
     return ["%s\t%s" % (runfile_name(each), each.path) for each in expander.expand(tree) if _is_scanned(each, _split(runfile_name(each)))]
 
-def _scan(ctx, key, listed, read, lines = _listing_lines):
-    """Returns the fields of a package whose scan lists these files, and reads those."""
+def _scan(ctx, key, listed, read, holds, lines = _listing_lines):
+    """Returns the fields of a package whose scan lists these files, and reads those. `_plan/action.py` explains `holds`."""
     scanned = depset(listed)
     listing, scan = [ctx.actions.declare_file("%s.%x.gpu_%s" % (ctx.label.name, hash(key) & 0xffffffff, each)) for each in ("listing", "scan")]
     ctx.actions.write(listing, ctx.actions.args().set_param_file_format("multiline").add_all(scanned, map_each = lines))
     run_tool(
         ctx,
-        ["scan", scan, listing],
+        ["scan", scan, listing, holds],
         inputs = read + [listing],
         outputs = [scan],
         execution_requirements = IN_A_WORKER,
@@ -68,9 +68,15 @@ def sdk_package(ctx, root, files, key = "sdk", **fields):
         if not name.startswith(root + "/"):
             fail("%s: its GpuSdkInfo has %s, which is not under its root %s. Give the runfile path of a folder that holds them all." % (title(ctx.label), name[:-1], root))
     listed = [file for file in files if not is_link_stub(names[file][len(root):])]
-    read = [file for file in listed if file.is_directory or is_shared_library(file.basename) or RECORDS in file.path or file.path.endswith(_METADATA)]
-    kind = "archive" if [file for file in read if RECORDS in file.path] else "sdk"
-    return new_package(ctx, kind, root, files = depset(files), is_gpu = True, **(fields | _scan(ctx, key + root, listed, read)))
+    is_archive = any([RECORDS in file.path for file in listed])
+    read = [file for file in listed if not is_archive or _is_read_in_an_archive(file)]
+    fields |= _scan(ctx, key + root, listed, read, "sdk")
+    return new_package(ctx, "archive" if is_archive else "sdk", root, files = depset(files), is_gpu = True, **fields)
+
+def _is_read_in_an_archive(file):
+    """Its record stands for the content of all the rest."""
+    is_described = RECORDS in file.path or file.path.endswith((_METADATA, ".pth")) or file.basename in DRIVER_HEADERS
+    return is_described or file.is_directory or is_shared_library(file.basename)
 
 def interpreter_packages(ctx, python):
     """Returns a list with the package of a PyRuntimeInfo, unless that is the host's Python."""
@@ -100,6 +106,15 @@ def _is_scanned(file, place):
 def _top_folders(paths):
     return tuple({path.partition("/")[0]: None for path in paths})
 
+def _packages_in(root, folders):
+    """Returns each folder in a site-packages, with whether the wheel itself has an `__init__.py` there."""
+    found = []
+    for name in _top_folders([folder[len(root) + 1:] for folder in folders]):
+        own = folders.get("%s/%s/" % (root, name), [])
+        if name and not name.endswith(".dist-info"):
+            found.append((name, any([file.basename == "__init__.py" and file.is_source for file in own])))
+    return tuple(found)
+
 def _wheels(ctx, root, folders):
     """Takes the files of one site-packages, as `by_folder` sorts them."""
     files, listed = [], {}
@@ -118,9 +133,13 @@ def _wheels(ctx, root, folders):
         "files": depset(files),
         "is_gpu": bool(vendors or [path for path in libraries if is_named_for_gpus(path)]),
         "scanned": depset(listed.values()),
+        "top_folders": _packages_in(root, folders),
     }
-    if libraries or kernels or vendors or [word for word in WHEEL_WORDS for path in metadata if word in path]:
-        fields |= _scan(ctx, root, listed.values(), [listed[path] for path in libraries + metadata])
+    tools = [name for name in BUILD_TOOLS if "%s/data/bin/%s" % (name, name) in listed]
+    if libraries or kernels or vendors or tools or [word for word in WHEEL_WORDS for path in metadata if word in path]:
+        path_files = [path for path in listed if path.endswith(".pth") and "/" not in path]
+        read = listed.values() if fields["is_gpu"] else [listed[path] for path in libraries + metadata + path_files]
+        fields |= _scan(ctx, root, listed.values(), read, "wheels" if fields["is_gpu"] else "other")
         fields["layout"] = struct(is_for_root = MERGED_ROOT.parent in _top_folders(vendors), kernel_folders = _top_folders(kernels), library_folders = _top_folders([path for path in libraries if _is_library(listed[path])]))
     projects = [path.removesuffix(_METADATA).partition("-") for path in metadata]
     named = [{"name": name.lower().replace("_", "-").replace(".", "-"), "version": version} for name, _, version in projects]
@@ -132,13 +151,16 @@ def _tree_artifact(ctx, tree):
     """Nobody knows yet which folders it has."""
     layout = struct(is_for_root = MERGED_ROOT.parent in tree.path, kernel_folders = ("?",) if "gfx" in tree.path else (), library_folders = ("?",))
     root = runfile_name(tree)
-    return new_package(ctx, "tree_artifact", root, files = depset([tree]), layout = layout, **_scan(ctx, root, [tree], [tree], _tree_artifact_lines))
+    return new_package(ctx, "tree_artifact", root, files = depset([tree]), layout = layout, **_scan(ctx, root, [tree], [tree], "wheels", _tree_artifact_lines))
 
 def _outside_wheels(ctx, repository, files):
     if [file for file in files if runfile_name(file).startswith(repository + RECORDS)]:
         return [sdk_package(ctx, repository, files, key = "")]
-    libraries = [file for file in files if _is_library(file)]
-    return [new_package(ctx, "loose", repository, files = depset(libraries), **_scan(ctx, repository, libraries, libraries))] if libraries else []
+
+    # A wheel's programs lie beside its site-packages.
+    tools = ["%s/bin/%s" % (repository, name) for name in BUILD_TOOLS if repository != "_main"]
+    found = [file for file in files if _is_library(file) or file.basename in BUILD_TOOLS and runfile_name(file) in tools]
+    return [new_package(ctx, "loose", repository, files = depset(found), **_scan(ctx, repository, found, found, "other"))] if found else []
 
 def packages_among(ctx, files):
     """Sorts files that no dependency has accounted for.
