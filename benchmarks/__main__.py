@@ -19,6 +19,7 @@ NAMES = (
     "lease",
     "release",
     "runtime",
+    "serving",
     "torch",
 )
 

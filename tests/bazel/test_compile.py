@@ -4,6 +4,7 @@ import ctypes.util
 import json
 import re
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from support import compilers, cuda_sdk, examples, release, wheel_repositories
 from support.commands import REPOSITORY, run
 from support.compilers import MODULE_CC, NVCC_WHEELS, VENDORS, VERSION_CU, architectures
 from support.libraries import build_library, write_files
+from support.packages import tarball
 from support.portable_targets import logged
 
 RUNTIMES = {"cuda": "libcudart.so.13", "rocm": "libamdhip64.so.5"}
@@ -61,10 +63,15 @@ def wheels() -> list[Path]:
     return list(wheel_repositories.unpacked(*NVCC_WHEELS).values())
 
 
+@pytest.fixture(scope="module")
+def setuptools() -> Path:
+    return wheel_repositories.unpacked("setuptools==84.2.1")["setuptools"]
+
+
 @pytest.fixture(scope="module", autouse=True)
-def toolkits(workspace, wheels, decoy):
+def toolkits(workspace, wheels, setuptools, decoy):
     """Every build of this file has the hosts' toolkits in its environment."""
-    compilers.set_up(workspace, "nvidia-curand==10.4.0.35", pip=tuple(wheels))
+    compilers.set_up(workspace, "nvidia-curand==10.4.0.35", pip=(*wheels, setuptools))
     hosts = {
         "CPATH": f"{decoy}/include:{HOSTS_TOOLKIT}/include",
         "CUDA_HOME": HOSTS_TOOLKIT,
@@ -278,3 +285,94 @@ def test_the_example_workspace_works(workspace, vendor, tmp_path):
         suite = [sys.executable, REPOSITORY / "tools/test", "--gpu", "--sdk", sdk]
         said = run([*suite, "--built", workspace.built("")], env=driver | {"PATH": "/usr/bin:/bin"})
         assert re.search("passed +gpu_kernel.*\npassed +lto", said.stdout)
+
+
+AT_RUN_TIME = """
+import os, subprocess, tempfile
+source = "#include <cuda.h>\\n__global__ void f() {} CUresult start() { return cuInit(0); }"
+with tempfile.TemporaryDirectory(dir=os.environ["HOME"]) as folder:
+    open(f"{folder}/k.cu", "w").write(source)
+    flags = "-shared -Xcompiler=-fPIC -rdc=true -MD -MF k.d -lcuda -o k.so k.cu"
+    subprocess.run(["nvcc", *flags.split()], cwd=folder, check=True)
+    headers = [each for each in open(f"{folder}/k.d").read().split() if each.endswith("/cuda.h")]
+    print(*map(os.path.realpath, headers), b"libcuda.so.1" in open(f"{folder}/k.so", "rb").read())
+"""
+
+
+def test_nvcc_links_at_run_time_in_a_build_tool_and_in_a_release(workspace, decoy, tmp_path):
+    build = """
+    gpu_py_binary(name = "main", srcs = ["main.py"], sdks = ["@cuda//:nvcc"])
+    gpu_release(name = "dist", binary = ":main")
+    genrule(name = "tool", outs = ["said"], tools = [":main"],
+            cmd = "NVCC_APPEND_FLAGS= $(location :main) > $@")
+    """
+    workspace.package("run_time", build, main_py=AT_RUN_TIME)
+    workspace.bazel("build", "//run_time:tool", "//run_time:dist.tar")
+    header = workspace.repository("cuda.linux-x86_64") / "include/cuda.h"
+    assert workspace.built("run_time/said").read_text() == f"{header.resolve()} True\n"
+    tar = workspace.built("run_time/dist.tar")
+    static = {Path(name).name for name in release.members(tar) if name.endswith(".a")}
+    assert static == {"libcudadevrt.a", "libcudart_static.a"}
+    env = {"CPATH": decoy / "include", "HOME": tmp_path}
+    header, links = run([release.unpack(tmp_path, tar) / "main"], env=env).stdout.split()
+    assert (header.startswith(f"{tmp_path}/main.runfiles/"), links) == (True, "True")
+
+
+SETUP_PY = """
+import os, subprocess, setuptools
+from setuptools.command.build_ext import build_ext
+
+class Build(build_ext):
+    def build_extension(self, extension):
+        own = ["-gencode", "arch=compute_75,code=sm_75", "-arch=sm_86", os.environ["FLAG"]]
+        nvcc = [os.environ["CUDA_HOME"] + "/bin/nvcc", "-c", "-Xcompiler=-fPIC", *own]
+        subprocess.run([*nvcc, "ops.cu", "-o", "ops.o"], check=True)
+        super().build_extension(extension)
+
+libraries = dict(libraries=["cudart"], library_dirs=[os.environ["CUDA_HOME"] + "/lib64"])
+module = setuptools.Extension("_ops", ["module.cc"], extra_objects=["ops.o"], **libraries)
+setuptools.setup(name="ops", version="1", ext_modules=[module], cmdclass={"build_ext": Build})
+"""
+SDIST_BUILD = """
+filegroup(name = "folder", srcs = glob(["project/**"]))
+[
+    gpu_py_sdist(name = name, src = src, build_deps = build_deps, sdks = ["@cuda//:nvcc"],
+                 archs = ["SM_90, compute_80"], data = ["@cuda//:cudart"],
+                 env = {"FLAG": flag, "NVCC_APPEND_FLAGS": ""})
+    for name, src, build_deps, flag in [
+        ("ops", ":folder", SETUPTOOLS, "-O2"),
+        ("failing", ":folder", SETUPTOOLS, "--no-such-option"),
+        ("damaged", "main.py", SETUPTOOLS, ""),
+        ("lacking", "lacking.tar.gz", [], ""),
+    ]
+]
+gpu_py_binary(name = "main", srcs = ["main.py"], deps = [":ops"])
+gpu_release(name = "dist", binary = ":main")
+"""
+
+
+def test_a_project_is_built_by_its_own_back_end(workspace, setuptools, tmp_path):
+    main = "import _ops; print(_ops.version(), _ops.__file__)"
+    build = f"SETUPTOOLS = {wheel_repositories.deps([setuptools])}{SDIST_BUILD}"
+    workspace.package("sdist", build, main_py=main)
+    project = {"setup.py": SETUP_PY, "ops.cu": f"{VERSION_CU} __global__ void f() {{}}"}
+    write_files(workspace.folder / "sdist/project", project | {"module.cc": MODULE_CC})
+    toml = b'[build-system]\nrequires = ["flit_core>=3"]\nbuild-backend = "flit_core.buildapi"'
+    archive = tarball({"lacking-1/pyproject.toml": toml}, "gz")
+    (workspace.folder / "sdist/lacking.tar.gz").write_bytes(archive)
+
+    workspace.bazel("build", "//sdist:dist.tar", "//sdist:ops.whl")
+    tar = workspace.built("sdist/dist.tar")
+    version, module = run([release.unpack(tmp_path, tar) / "main"]).stdout.split()
+    assert (version, architectures(Path(module))) == ("13000", ARCHS["cuda"])
+    assert not [name for name in release.members(tar) if "nvcc" in name or "setuptools" in name]
+    assert (
+        "ops-1.dist-info/METADATA" in zipfile.ZipFile(workspace.built("sdist/ops.whl")).namelist()
+    )
+
+    broken = [f"//sdist:{name}.whl" for name in ("failing", "damaged", "lacking")]
+    said = workspace.bazel("build", "-k", *broken, fails=True).stderr
+    assert "//sdist:failing: its back end, setuptools.build_meta:__legacy__, made no wheel" in said
+    assert "Unknown option '--no-such-option'" in said
+    assert "//sdist:damaged: sdist/main.py can't be unpacked" in said
+    assert "builds with flit_core. Add that to build_deps" in said

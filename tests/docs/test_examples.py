@@ -119,7 +119,7 @@ def driver(tmp_path_factory) -> Path:
     [
         pytest.param(page, marks=[pytest.mark.large] if page in LARGE else [])
         for page in manual.WALKTHROUGHS
-        if page != manual.README_ON_TORCH
+        if page not in (manual.README_ON_TORCH, manual.SERVING)
     ],
 )
 def test_a_page_works_as_written(reader, page, driver, tmp_path):

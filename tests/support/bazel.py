@@ -33,7 +33,7 @@ MODULE = module_on(os.environ.get("TEST_RULES_PYTHON") or "1.4.0")
 
 LOADS = """
 load("@gpu_runfiles//:defs.bzl", "gpu_binary", "gpu_py_binary", "gpu_py_test", "gpu_test")
-load("@gpu_runfiles//:defs.bzl", "gpu_release", "gpu_sdk")
+load("@gpu_runfiles//:defs.bzl", "gpu_py_sdist", "gpu_release", "gpu_sdk")
 load("@gpu_runfiles//:defs.bzl", "gpu_cc_library", "gpu_kernel", "gpu_py_extension")
 load("@gpu_runfiles//:defs.bzl", "gpu_cc_binary", "gpu_cc_test", "gpu_compile_commands")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")

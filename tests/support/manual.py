@@ -27,15 +27,20 @@ NOT_RUN = {
     ("docs/editors.md", "bazel-bin/train.python -m ipy"): "tests/current runs it, beside torch",
     ("docs/frameworks.md", "# gazelle:"): "gazelle is in the Bazel registry, out of reach",
     ("docs/kernels.md", "gpu_py_extension("): "tests/current builds it, against pip.parse's torch",
+    ("docs/kernels.md", "# A Triton kernel"): "test_serving builds it, with pip.parse's Triton",
+    ("docs/kernels.md", "import sys, triton"): "the same",
     ("docs/performance.md", "tools/benchmark"): "it takes gigabytes, and no test is timed",
     ("docs/reference.md", '{"format"'): "a shape, with placeholders",
     ("docs/releases.md", 'load("@rules_oci'): "rules_oci is in the Bazel registry, out of reach",
     ("docs/releases.md", "find ."): "test_release runs it, on a wheel and a tree",
     ("docs/rocm.md", "sdks:"): "AMD's server is out of reach, so it is only parsed",
     ("docs/runtime.md", "gpu-runfiles check"): "a synopsis; cuda.md runs `check`",
+    ("docs/sdists.md", ""): "test_serving builds each",
+    ("docs/serving.md", "uv pip compile"): "test_serving runs it, on a project that has conflicts",
 }
 
 README_ON_TORCH = "README.md#torch-or-jax-from-pip"
+SERVING = "docs/serving.md"
 
 #: The pages and sections that are followed in a workspace, each with the page that it goes on from.
 WALKTHROUGHS = {
@@ -50,6 +55,7 @@ WALKTHROUGHS = {
     "docs/tests.md": "docs/cuda.md",
     "docs/rocm.md": None,
     "docs/frameworks.md": None,
+    SERVING: None,  # test_serving follows it.
 }
 
 

@@ -29,11 +29,16 @@ STACKS = [Stack(bazel, each) for bazel, versions in TABLE.items() for each in ve
 REQUIREMENTS = ["debugpy", "nvidia-cuda-runtime==13.0.96", f"pytest=={pytest.__version__}"]
 
 
-def set_up(workspace: Workspace, stack: Stack) -> None:
-    """Writes a MODULE.bazel with a hermetic Python, and the hub `@pip`."""
+def use(workspace: Workspace, stack: Stack) -> None:
+    """Chooses its Bazel, and its modules where there is no registry."""
     workspace.env = {**workspace.env, "USE_BAZEL_VERSION": stack.bazel}
     if checkouts := os.environ.get("BAZEL_MODULES"):
         workspace.env["BAZEL_MODULES"] = str(Path(checkouts, str(stack)).resolve())
+
+
+def set_up(workspace: Workspace, stack: Stack) -> None:
+    """Writes a MODULE.bazel with a hermetic Python, and the hub `@pip`."""
+    use(workspace, stack)
     python = current_stack.DEFAULT_PYTHON
     module = [
         module_on(stack.rules_python),

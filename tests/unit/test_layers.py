@@ -11,7 +11,7 @@ from support.commands import REPOSITORY
 PACKAGE = REPOSITORY / "launcher/gpu_runfiles"
 LAYERS = [
     *("_formats", "_vendors", "_host", "_lock", "_plan", "_bytecode"),
-    *("_launch", "_testing", "_release", "_runtime", "_commands"),
+    *("_launch", "_sdist", "_testing", "_release", "_runtime", "_commands"),
 ]
 
 

@@ -56,7 +56,7 @@ OPERATIONS = {
 COMMANDS = {
     "lock": "[--check | --upgrade | --upgrade-package NAME] [--no-urls] [--output LOCK] [file]",
     "run": "[--sdk DIR] [--allow-host GLOB] COMMAND [COMMAND ...]",
-    "doctor": "[--sdk DIR] [--json]",
+    "doctor": "[--sdk DIR] [--json] [--ignore CODE[:GLOB]]",
     "check": "[--sdk DIR]",
     "bazelrc": "",
 }
@@ -84,6 +84,7 @@ MACROS = {
     "gpu_compile_commands": "name, targets, **kwargs",
     "gpu_kernel": "name, src, sdk=None, format='fatbin', **kwargs",
     "gpu_py_extension": "name, sdk=None, wheels=[], python_headers=None, **kwargs",
+    "gpu_py_sdist": "name, src, build_deps=[], deps=[], sdks=[], archs=[], env={}, **kwargs",
     "gpu_lock": "name, src='gpu.yaml', urls=True, **kwargs",
     "gpu_release": "name, binary, compression='none', exclude=[], **kwargs",
 }

@@ -1,15 +1,13 @@
 """Turns the attributes of a rule that compiles into one checked description of its build."""
 
 load("@bazel_skylib//lib:paths.bzl", "paths")
-load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//launcher/rules/private:files.bzl", "title")
 load("//launcher/rules/private:vendors.bzl", "LINKED")
+load(":archs.bzl", "archs_origin", "requested_archs")
 load(":headers.bzl", "headers_of")
-load(":hip_clang.bzl", "HIP_CLANG")
 load(":host.bzl", "cc_tools", "describe_host", "standard_in")
-load(":nvcc.bzl", "NVCC")
 load(":overridden.bzl", "refuse_overridden")
 load(":toolkit.bzl", "ToolkitInfo", "toolkit_aspect")
 load(":words.bzl", "split_words")
@@ -70,15 +68,11 @@ def _unless_folder(file):
 
 def _archs(ctx, label, sdk):
     vendor = sdk.vendor
-    origin = "`archs`" if ctx.attr.archs else "--@gpu_runfiles//:archs"
-    given = [word for each in ctx.attr.archs or ctx.attr._archs[BuildSettingInfo].value for word in each.lower().replace(",", " ").split(" ") if word]
-    for name in given:
-        if not NVCC.is_arch(name) and not HIP_CLANG.is_arch(name):
-            fail("%s: %s has %r, which is no architecture. Write it like sm_90, compute_80 for PTX, or gfx942." % (label, origin, name))
-    own = depset([name for name in given if vendor.is_arch(name)]).to_list()
+    given = requested_archs(ctx, label)
+    own = [name for name in given if vendor.is_arch(name)]
     own = own or ([] if ctx.attr.archs else [name for name in sdk.gfx if vendor.is_arch(name)])
     if not own and (given or not vendor.has_default_arch):
-        fail("%s: %s has no architecture for %s, which %s is. Add one, such as %s." % (label, origin if given else "`archs`", vendor.name, sdk.label, vendor.example_arch))
+        fail("%s: %s has no architecture for %s, which %s is. Add one, such as %s." % (label, archs_origin(ctx) if given else "`archs`", vendor.name, sdk.label, vendor.example_arch))
     return own
 
 def _require_complete(label, sdk, tools, has_device_code):

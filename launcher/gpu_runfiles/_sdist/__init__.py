@@ -1,0 +1,1 @@
+"""Builds a source distribution. This is the main module of a launched program."""
