@@ -45,7 +45,7 @@ gpu_py_binary(
     name = "main",
     srcs = ["main.py"],
     data = ["naïve data.txt", "README.md", "kept.a", ":tree", ":static",
-            ":venv/site-packages/cutensor/to", "//tree:nvidia"],
+            ":venv/site-packages/cutensor/to", ":_a.venv/include/a.h", "//tree:nvidia"],
     env = {"OWN": "kept"},
     sdks = ["@rocm", "@cuda//:nvrtc", "//docs:sdk"],
     deps = WHEELS,
@@ -69,6 +69,7 @@ filegroup(name = "wrapped_rocm", srcs = ["@rocm"])
 gpu_release(name = "second_dist", binary = ":second")
 odd(name = "tree")
 link(name = "venv/site-packages/cutensor/to", to = "../../../tree")
+link(name = "_a.venv/include/a.h", to = "../../../../wheel/include/a.h")
 link(name = "static", to = "../docs/sdk/lib/libcurand_static.a")
 """
 
@@ -281,7 +282,7 @@ def test_only_what_runs_is_shipped(built):
     names = {Path(name).name for name in release.members(built / "dist.tar")}
     assert not names & {
         *("libnvrtc_static.a", "libcudart_static.a", "stubs", "libcuda.so", "libcufft.so.12"),
-        *("guide.txt", "rocblas-config.cmake", "TensileLibrary_lazy_gfx90a.dat"),
+        *("guide.txt", "rocblas-config.cmake", "TensileLibrary_lazy_gfx90a.dat", "a.h"),
     }
     assert names >= {
         *("nvrtc.h", "cuda.h", "TensileLibrary_lazy_gfx942.dat", "data", "copyright", "EULA.txt"),

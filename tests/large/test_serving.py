@@ -42,7 +42,7 @@ print(pycuda.driver.get_version(), cubin[1:4].decode(), gpu_runfiles.audit().lea
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("serving")
     with new_workspace(folder, current_stack.downloads(), is_large=True) as made:
-        serving.follow_the_page(made, "pytools", "wheel")
+        serving.follow_the_page(made, "nvidia-cuda-profiler-api==13.0.*", "pytools", "wheel")
         yield made
 
 
@@ -145,8 +145,7 @@ CONFLICTING = """
 name = "both"
 version = "0"
 requires-python = "==3.11.*"
-optional-dependencies = {cpu = ["six==1.16.0", "python-dateutil"], cuda = ["six==1.17.0"]}
-dependencies = ["python-dateutil"]
+optional-dependencies = {cpu = ["six==1.16.0"], cuda = ["six==1.17.0"]}
 [tool.uv]
 conflicts = [[{extra = "cpu"}, {extra = "cuda"}]]
 """
@@ -162,7 +161,11 @@ def test_a_lock_with_conflicting_extras_is_got_round_as_the_page_says(workspace)
     def build(lock: str, **options):
         hub = f'pip.parse(hub_name = "both", python_version = "3.11", {lock})\n'
         workspace.write({"MODULE.bazel": f'{module}{hub}use_repo(pip, "both")\n'})
-        return workspace.bazel("cquery", "deps(@both//python_dateutil, 4)", **options)
+        try:
+            return workspace.bazel("cquery", "deps(@both//six)", **options)
+        finally:
+            workspace.write({"MODULE.bazel": module})
 
-    assert "extra-4-both" in build('uv_lock = "//both:uv.lock"', fails=True).stderr
-    assert "both_311_six" in build('requirements_lock = "//both:requirements.txt"').stdout
+    said = build('uv_lock = "//both:uv.lock"', fails=True).stderr
+    assert "attempting to override an existing repo" in said
+    assert "six-1.17.0.dist-info" in build('requirements_lock = "//both:requirements.txt"').stdout

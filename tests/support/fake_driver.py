@@ -90,6 +90,7 @@ def build_idle_driver(folder: Path) -> Path:
     """
     (header,) = [path for each in cuda_sdk.folders("include") for path in each.glob("cuda.h")]
     declared = re.findall(r"\b(cu[A-Z]\w+) *\(", run(["cc", "-E", header]).stdout)
+    declared += ["cuProfilerInitialize", "cuProfilerStart", "cuProfilerStop"]  # PyCUDA links them.
     lacking = sorted(set(declared) - set(re.findall(r"int (cu\w+)", _DRIVER)))
     code = _DRIVER + "".join(f"int {name}(void) {{ return 801; }}\n" for name in lacking)
     flags = ["-DVERSION=13000", "-DINIT=return 0", "-DCOUNT=1", "-DFIRST=10"]

@@ -154,3 +154,12 @@ def test_a_link_in_place_of_the_temporary_folder_is_not_followed(cli, sdk, tmp_p
     env = {"XDG_CACHE_HOME": "/proc/none", "HOME": "/proc/none", "TMPDIR": tmp_path}
     environment_of(launcher(cli, sdk), env=env)
     assert os.listdir(tmp_path / "theirs") == []
+
+
+@pytest.mark.parametrize(("programs", "value"), [([], "0"), (["openssl"], None)])
+def test_torch_does_without_openssl_where_there_is_none(cli, sdk, tmp_path, programs, value):
+    site = write_files(tmp_path / "site", {"torch-2.14.dist-info/METADATA": ""})
+    folder = with_programs(tmp_path, *programs)
+    (folder / "env").symlink_to(shutil.which("env"))
+    got = environment_of(launcher(cli, sdk, site), env={"PATH": folder})
+    assert got.get("TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS") == value

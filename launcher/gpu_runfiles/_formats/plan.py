@@ -32,6 +32,8 @@ class Compiling(TypedDict):
     content: str
     #: Those that PATH must not lead to the host for, each with its pinned copy if there is one.
     programs: dict[str, Place | None]
+    #: Programs that a wheel would call, each with the variable and the value for a host with none.
+    optional: list[tuple[str, str, str]]
     roots: list[Root]
     #: For each variable that lists folders, the files that show one to be a toolkit's.
     search_paths: dict[str, list[str]]

@@ -26,7 +26,7 @@ def variables(
     ours = {
         in_roots.get(name) or os.path.dirname(in_package(f"compilers/{name}/{name}")): None
         for name, copy in pinned.items()
-        if copy or any(os.access(f"{folder or '.'}/{name}", os.X_OK) for folder in others)
+        if copy or _is_in(others, name)
     }
     if not ours and others == entries:
         return {}
@@ -61,3 +61,14 @@ def remove_toolkits(
             ]
             if kept:
                 environment[variable] = ":".join(kept)
+
+
+def do_without(environment: dict[str, str], optional: Sequence[tuple[str, str, str]]) -> None:
+    """A slim image lacks programs that a framework calls without looking."""
+    for program, variable, value in optional:
+        if not _is_in(environment.get("PATH", _DEFAULT_PATH).split(":"), program):
+            environment.setdefault(variable, value)
+
+
+def _is_in(folders: Sequence[str], program: str) -> bool:
+    return any(os.access(f"{folder or '.'}/{program}", os.X_OK) for folder in folders)

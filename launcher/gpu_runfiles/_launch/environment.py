@@ -93,6 +93,7 @@ def build(resolved: ResolvedPlan, program: str, launcher: Sequence[str] = ()) ->
     environment |= resolved.compiler_variables()
     exports.apply(environment, plan["exports"], resolved.path_of, resolved.own)
     compilers.remove_toolkits(environment, plan["compiling"]["search_paths"], resolved.own)
+    compilers.do_without(environment, plan["compiling"]["optional"])
     exports.name_driver_folders(environment, _driver_folders(resolved), resolved.own)
     if "CONDA_PREFIX" not in resolved.own:
         exports.hide_conda_toolkit(environment, plan["conda_packages"])

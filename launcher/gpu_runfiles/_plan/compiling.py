@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gpu_runfiles._formats import names
 from gpu_runfiles._formats.plan import Compiling, Place, PlannedExport, Root
-from gpu_runfiles._plan import driver_stub
+from gpu_runfiles._plan import driver_stub, wheels
 from gpu_runfiles._plan.exports import home_of, matches, root_of
 from gpu_runfiles._plan.libraries import Library
 from gpu_runfiles._plan.origins import Origin, Rank
@@ -42,7 +42,11 @@ def plan(
         main = compilers[tools.MAIN_COMPILER]
         place: Place = {"anchor": main["anchor"], "levels_up": 2}
         roots.append({"place": place, "on_path": [], "stubs": {}})
+    compiling_wheels = sorted(wheels.versions(origins).keys() & tools.WHEELS_THAT_COMPILE)
     return {
+        "optional": [
+            each for name in compiling_wheels for each in tools.WHEELS_THAT_COMPILE[name].optional
+        ],
         "content": _content(origins, scan, pin),
         "programs": programs | compilers | dict(_build_tools(origins)),
         "roots": roots,
@@ -117,7 +121,7 @@ def _stubs(vendor: Vendor, origins: Sequence[Origin], scan: Scan, machine: str) 
     ]
     stubs = {}
     for stub in vendor.driver.link_stubs if vendor.driver else ():
-        own = [path for runfile, path in headers if posixpath.basename(runfile) == stub.header]
+        own = [path for runfile, path in headers if posixpath.basename(runfile) in stub.headers]
         functions = sorted({name for path in own for name in scan.functions(path)})
         stubs[f"{names.stem(stub.soname)}.so"] = driver_stub.library(
             stub.soname, functions, machine

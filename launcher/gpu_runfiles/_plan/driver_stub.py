@@ -21,7 +21,8 @@ _STRINGS, _CODE = 1, 2
 
 
 def stub_declared_by(header: str) -> LinkStub | None:
-    return next((stub for stub in STUBS if header.endswith(f"include/{stub.header}")), None)
+    name = header.rpartition("include/")[2]
+    return next((stub for stub in STUBS if name in stub.headers), None)
 
 
 def functions(stub: LinkStub, text: str) -> list[str]:

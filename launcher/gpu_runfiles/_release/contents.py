@@ -11,6 +11,7 @@ from gpu_runfiles._release.shipped import only_for_linking, shipped
 from gpu_runfiles._release.tar import Link, Member, folders_of
 
 _MOST_LINKS = 40
+_NOWHERE = ""
 
 
 def members(layers: Sequence[Layer]) -> dict[str, Member]:
@@ -52,6 +53,7 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
     known = places | left_out
     ends = {name: _follow(name, found, known) for name, file in files.items() if file.is_link}
     # A virtual environment links to static libraries too.
+    left_out.add(_NOWHERE)
     return {name: member for name, member in found.items() if ends.get(name) not in left_out}
 
 
@@ -98,6 +100,10 @@ def _follow(name: str, found: Mapping[str, Member], places: Collection[str]) -> 
             break
         target = member.target
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    is_outside = posixpath.isabs(path) or path.startswith("../")
+    if ".venv/" in name and ".venv/bin/python" not in name and not is_outside:
+        # rules_python takes a wheel's site-packages/include for its headers, and links to nothing.
+        return _NOWHERE
     remedy = (
         "Register a hermetic Python toolchain, or build with"
         " --@rules_python//python/config_settings:venvs_use_declare_symlink=no."

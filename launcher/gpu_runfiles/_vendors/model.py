@@ -101,8 +101,8 @@ class LinkStub(NamedTuple):
     """One of a driver's libraries that programs link."""
 
     soname: str
-    #: The SDK's header that declares its functions, and how their names start.
-    header: str
+    #: The SDK's headers that declare its functions, and how their names start.
+    headers: tuple[str, ...]
     prefix: str
     #: What macros may add to those names.
     endings: tuple[str, ...] = ("",)

@@ -17,10 +17,10 @@ COMPILER_VARIABLES = {"CC": "cc", "CXX": "c++"}
 BUILD_TOOLS = ("cmake", "ninja")
 #: An SDK with one of these can link on the host.
 LINKING_PROGRAMS = (MAIN_COMPILER, "clang", "gcc")
-#: Matches the paths, under an SDK's root, of the static libraries that GCC and clang link unasked.
+#: Matches the static libraries that GCC and clang link unasked, and those that only exist so.
 STATIC_LIBRARIES = (
-    r"/lib/(gcc|clang|llvm[^/]*/lib/clang)/.+\.a$"
-    r"|/lib([^/]+_nonshared|dl|pthread|rt|util|stdc\+\+fs)\.a$"
+    r"/lib(gcc|gcc_eh|clang_rt\.builtins[^/]*|[^/]+_nonshared"
+    r"|stdc\+\+(fs|exp)|dl|pthread|rt|util)\.a$"
 )
 
 PYTHON_HEADER = "Python.h"
@@ -33,6 +33,8 @@ class Compiles(NamedTuple):
     purpose: str
     #: Programs on PATH, or PYTHON_HEADER.
     needs: tuple[str, ...]
+    #: Programs that it can be told to do without, each with the variable and the value for that.
+    optional: tuple[tuple[str, str, str], ...] = ()
 
 
 WHEELS_THAT_COMPILE = {
@@ -40,6 +42,10 @@ WHEELS_THAT_COMPILE = {
     "flashinfer-python": Compiles("compile its kernels", ("nvcc", "c++", "ninja")),
     "pycuda": Compiles("compile a SourceModule", ("nvcc", "g++")),
     "tilelang": Compiles("compile its kernels", ("nvcc", "g++")),
-    "torch": Compiles("run torch.compile on the CPU", ("c++", PYTHON_HEADER)),
+    "torch": Compiles(
+        "run torch.compile on the CPU",
+        ("c++", PYTHON_HEADER),
+        (("openssl", "TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS", "0"),),
+    ),
     "triton": Compiles("launch any kernel", ("cc", PYTHON_HEADER)),
 }

@@ -54,7 +54,7 @@ def _of_wheels(program: Program, launched: Mapping[str, str]) -> Iterator[Findin
     from_host: dict[str, str] = {}
     users = []
     for wheel in sorted(program.inventory["wheels"].keys() & tools.WHEELS_THAT_COMPILE):
-        purpose, needs = tools.WHEELS_THAT_COMPILE[wheel]
+        purpose, needs, _ = tools.WHEELS_THAT_COMPILE[wheel]
         places = {name: _hosts(program, name, launched) for name in needs}
         if lacking := [name for name, place in places.items() if place is None]:
             yield Finding(

@@ -34,6 +34,8 @@ for index in range(0 if call("cuInit", 0, allowed=NO_DEVICE) else number("cuDevi
 answer(devices=devices)
 """
 
+_DRIVER_HEADERS = ("cuda.h", "cudaEGL.h", "cudaGL.h", "cudaProfiler.h", "cudaVDPAU.h")
+
 DRIVER = Driver(
     libraries=Family("libcuda libcudadebugger libnvcuvid libnvidia-* libnvoptix"),
     main_library="libcuda.so.1",
@@ -59,8 +61,8 @@ DRIVER = Driver(
     ),
     link_stubs=(
         # The endings are for code that has a default stream for each thread.
-        LinkStub("libcuda.so.1", "cuda.h", "cu", ("", "_ptds", "_ptsz")),
-        LinkStub("libnvidia-ml.so.1", "nvml.h", "nvml"),
+        LinkStub("libcuda.so.1", _DRIVER_HEADERS, "cu", ("", "_ptds", "_ptsz")),
+        LinkStub("libnvidia-ml.so.1", ("nvml.h",), "nvml"),
     ),
 )
 
