@@ -41,7 +41,7 @@ def importing(image: Path, scratch: Path) -> None:
         "Importing vLLM on a read-only root, against a virtual environment",
         lambda: start(image / "serve.python"),
         lambda: start(scratch / "venv/bin/python"),
-        rounds=11,
+        rounds=21,
     )
 
 

@@ -42,7 +42,9 @@ def check_release(unpacked, root, listed):
     mapped = output.partition("GPU libraries in this process:\n")[2].splitlines()
     assert mapped.pop() == "From the host: none"
     assert all(line.startswith(f"  {release.RELEASE}/app.runfiles/") for line in mapped)
-    assert f"{release.DRIVER}/libcuda.so.1" in start(GPU_RUNFILES_COMMAND="doctor")
+    diagnosis = start(GPU_RUNFILES_COMMAND="doctor")
+    assert f"{release.DRIVER}/libcuda.so.1" in diagnosis
+    assert "hiprtc finds no C++ headers" in diagnosis
     assert len(re.findall("^passed", start(GPU_RUNFILES_COMMAND="check"), re.MULTILINE)) == 3
 
     lock = (REPOSITORY / "app/gpu.lock.json").read_text()
@@ -64,6 +66,7 @@ def test_the_example_runs_on_the_vendored_sdks_and_from_its_release(example, tmp
     hosts = {"ROCM_PATH": "/opt/another-rocm", "CUDA_HOME": "/usr/local/cuda"}
     output = example.bazel("run", "//app", env=hosts).stdout
     table = example.bazel("run", "//app", env={"GPU_RUNFILES_COMMAND": "doctor"}).stdout
+    assert "compiler-missing" not in table
     checks = example.bazel("run", "//app", env={"GPU_RUNFILES_COMMAND": "check"}).stdout
     example.bazel("build", release.hermetic_python(example), "//app:dist")
     unpacked = release.unpack(tmp_path / "release", example.built("app/dist.tar"))

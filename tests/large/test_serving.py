@@ -1,7 +1,9 @@
 """vLLM from a `uv.lock`, and all that it compiles at run time, in an image with no compiler."""
 
 import json
+import re
 import shutil
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -83,10 +85,43 @@ def test_it_compiles_with_the_pinned_compiler_and_headers(root, image, tmp_path,
         assert report(root, image, tmp_path, name)["written"] == found["written"]
 
 
+@pytest.mark.parametrize("name", ["triton", "flashinfer"])
+def test_a_test_on_a_host_with_gcc_and_cuda_reads_neither(workspace, root, name):
+    build = """
+    [
+        gpu_py_test(name = name, srcs = ["compiles.py"], main = "compiles.py", args = [name],
+                    sdks = ["@gcc"], env = {"FLASHINFER_CUDA_ARCH_LIST": "9.0"},
+                    deps = ["@pip//flashinfer_python", "@pip//nvidia_cuda_nvcc", "@pip//triton"])
+        for name in ("triton", "flashinfer")
+    ]
+    """
+    loads = 'load("@gpu_runfiles//:defs.bzl", "gpu_py_test")\n'
+    files = {"BUILD.bazel": loads + textwrap.dedent(build), PROGRAM.name: PROGRAM.read_text()}
+    workspace.write({f"tested/{path}": text for path, text in files.items()})
+    driver = root / release.DRIVER[1:]
+    flags = [f"--test_env=LD_LIBRARY_PATH={driver}", f"--sandbox_add_mount_pair={driver}"]
+    flags += ["--test_env=CPATH=/usr/local/cuda/include", "--test_output=all"]
+    said = workspace.bazel("test", *flags, f"//tested:{name}").stdout
+    found = json.loads(said.rpartition("\nreport ")[2].partition("\n")[0])
+    assert (found["result"], found["leaks"]) == (COMPILES[name][0], [])
+    assert [each for each in found["compilers"] if "Debian" in each] == []
+    assert [path for path in found["headers"] if path.endswith("/sysroot/usr/include/stdlib.h")]
+    assert [path for path in found["headers"] if path.startswith("/usr/")] == []
+
+
 def test_vllm_has_flashinfer_and_the_cute_dsl(root, image, tmp_path):
     assert report(root, image, tmp_path, "vllm")["result"] == ["LLM", True, True, True]
     said = run([*serving.inside(root, image, tmp_path), f"{serving.AT}/serve", "--version"]).stdout
     assert said.split()[-1] == "0.36.0"
+
+
+def test_vllm_starts_from_bytecode(root, image, tmp_path):
+    command = [f"{serving.AT}/serve.python", "-v", "-c", "import vllm"]
+    said = run([*serving.inside(root, image, tmp_path), *command]).stderr
+    assert "site-packages/torch/__pycache__/__init__.cpython-311.pyc" in said
+    compiled = re.findall(rf"code object from {serving.AT}/(.*\.py)\n", said)
+    # Bazel adds an empty __init__.py to each folder that has none.
+    assert [name for name in compiled if (image / name).stat().st_size] == []
 
 
 def test_doctor_passes_and_misses_no_tool(root, image, tmp_path):

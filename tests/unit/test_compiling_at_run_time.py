@@ -110,7 +110,7 @@ def test_the_hosts_toolkit_leaves_the_search_paths_and_other_entries_stay(cli, s
 
 def test_a_pinned_compiler_is_the_only_one_that_is_named(cli, sdk, tmp_path):
     clang = with_programs(tmp_path / "clang", "bin/cc", "bin/c++", "bin/ninja", "bin/make")
-    flags = "-ccbin=/host/g++ --threads=2"
+    flags = "-ccbin=/host/g++ --threads=2 --compiler-bindir /host"
     given = {"CC": "host", "CXX": "host++", "NVCC_PREPEND_FLAGS": flags, "PATH": SYSTEM}
     got = environment_of(launcher(cli, sdk, clang), env=given)
     named = [got[name] for name in ("CC", "CXX", "NVCC_CCBIN", "CUDAHOSTCXX")]

@@ -38,11 +38,11 @@ def read(index: int, folder: str, walker: Walker) -> Site:
             if names.unversioned(name):
                 site.overwritten.append({"path": path, "wheels": list(hashes), "found": found})
         site.files[f"{owner}.{index}/site-packages/{name}"] = path
-    for name, hashes in claims.items():
-        # A wheel's programs are installed outside site-packages.
-        path = os.path.normpath(f"{folder}/{name}") if name.endswith(_BUILD_TOOLS) else folder
-        if not path.startswith(folder) and os.path.isfile(path):
-            site.files[f"{next(iter(hashes))}.{index}/bin/{os.path.basename(name)}"] = path
+    # A wheel's programs are installed outside site-packages.
+    for name in (each for each in claims if each.startswith("../") and each.endswith(_BUILD_TOOLS)):
+        owner, path = next(iter(claims[name])), os.path.normpath(f"{folder}/{name}")
+        if os.path.isfile(path):
+            site.files[f"{owner}.{index}/bin/{os.path.basename(name)}"] = path
     return site
 
 

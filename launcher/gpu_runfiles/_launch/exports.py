@@ -111,6 +111,6 @@ def _quoted(value: str) -> str:
 def _remove(environment: dict[str, str], variable: str, flag: str | None) -> None:
     value = environment.pop(variable, "")
     if flag and flag in value:
-        value = re.sub(rf"""\s*{flag}=("(\\.|[^"])*"|'[^']*'|\S*)""", "", value).strip()
+        value = re.sub(rf"""\s*{flag}[= ]("(\\.|[^"])*"|'[^']*'|\S*)""", "", value).strip()
     if flag and value:
         environment[variable] = value

@@ -32,7 +32,7 @@ class Roots:
         mark: str,
     ) -> None:
         """`mark` is a file that exists only while the SDK has this content, or is empty."""
-        self._content, self._in_package = compiling["content"], in_package
+        self._in_package = in_package
         self._through = os.path.realpath(os.path.dirname(mark)) if mark else ""
         self._planned: dict[str, Root] = {}
         for root in compiling["roots"]:
@@ -40,6 +40,7 @@ class Roots:
             same = self._planned.setdefault(original, root)
             on_path, stubs = [*same["on_path"], *root["on_path"]], same["stubs"] | root["stubs"]
             self._planned[original] = {"place": root["place"], "on_path": on_path, "stubs": stubs}
+        self._names = {each: self._name(each, compiling["content"]) for each in self._planned}
         #: The folder that holds them. It is empty if none can be written.
         self.parent = ""
 
@@ -48,14 +49,14 @@ class Roots:
         for parent in _parents(environment, preferred) if self._planned else ():
             with contextlib.suppress(OSError):
                 for original, root in self._planned.items():
-                    self._fill(self._path(parent, original), original, root)
+                    self._fill(f"{parent}/{self._names[original]}", original, root)
                 self.parent = parent
                 return
 
     def paths(self, parent: str | None = None) -> dict[str, str]:
         """Returns the path that each original has, now or with another parent."""
         parent = self.parent if parent is None else parent
-        return {each: self._path(parent, each) if parent else each for each in self._planned}
+        return {each: f"{parent}/{name}" if parent else each for each, name in self._names.items()}
 
     def reach(self, path: str) -> str:
         """Returns the path by which compilers are to reach a root, or a program of its own."""
@@ -72,12 +73,11 @@ class Roots:
             for name in self._planned[original]["on_path"]
         }
 
-    def _path(self, parent: str, original: str) -> str:
-        place = zlib.crc32(
-            os.fsencode(f"{original}\0{self._through}\0{self._in_package(_ANY_SCRIPT)}")
-        )
-        name = os.path.basename(original).replace(":", "_")
-        return f"{parent}/{self._content}-{place:08x}/{name}"
+    def _name(self, original: str, content: str) -> str:
+        """Two programs with one content have other links, so their places are in it too."""
+        places = "\0".join([original, self._through, self._in_package(_ANY_SCRIPT)])
+        folder = os.path.basename(original).replace(":", "_")
+        return f"{content}-{zlib.crc32(os.fsencode(places)):08x}/{folder}"
 
     def _fill(self, root: str, original: str, planned: Root) -> None:
         """Adds what is missing. A cleaner may have removed some, and other launches add it too."""
@@ -118,8 +118,8 @@ def _parents(environment: Mapping[str, str], preferred: str) -> Iterator[str]:
     if preferred:
         yield preferred
     home = environment.get("HOME", "")
-    caches = environment.get("TEST_TMPDIR"), environment.get("XDG_CACHE_HOME"), f"{home}/.cache"
-    for folder in caches if home else caches[:-1]:
+    in_home = f"{home}/.cache" if os.path.isdir(home) else ""
+    for folder in environment.get("TEST_TMPDIR"), environment.get("XDG_CACHE_HOME"), in_home:
         if folder and _is_plain(folder):
             yield f"{os.path.abspath(folder)}/gpu_runfiles/roots"
     if folder := temporary_folder(environment):

@@ -88,12 +88,17 @@ def _write_plan(request: dict[str, Any]) -> None:
         print(f"WARNING: {target['label']}: {warning}", file=sys.stderr)
     Path(outputs["table"]).write_bytes(table.encode(planned.rows))
     _write(outputs["inventory"], inventory)
-    mark = f"{planned.plan['compiling']['content']}/exists"
-    Path(outputs["content"], mark).parent.mkdir(parents=True, exist_ok=True)
-    Path(outputs["content"], mark).touch()
+    mark = _write_mark(outputs["content"], planned.plan["compiling"]["content"])
     target["mark"] = f"{for_stubs['runfiles']['content']}/{mark}"
     target["sys_executable"] = stubs.write(outputs, planned.plan["pin"], **for_stubs)
     _write(outputs["plan"], {**target, "plan": planned.plan})
+
+
+def _write_mark(folder: str, content: str) -> str:
+    """Writes a file whose path in the folder has the digest, and returns that path."""
+    Path(folder, content).mkdir(parents=True, exist_ok=True)
+    Path(folder, content, "exists").touch()
+    return f"{content}/exists"
 
 
 @functools.lru_cache(maxsize=8)

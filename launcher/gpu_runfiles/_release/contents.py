@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 
 from gpu_runfiles._formats.errors import UserError
+from gpu_runfiles._release import linked_bytecode
 from gpu_runfiles._release.listing import Layer, Runfile, records
 from gpu_runfiles._release.shipped import only_for_linking, shipped
 from gpu_runfiles._release.tar import Link, Member, folders_of
@@ -52,6 +53,8 @@ def _runfiles(layer: Layer) -> dict[str, Member]:
     left_out |= folders_of(left_out) - places
     known = places | left_out
     ends = {name: _follow(name, found, known) for name, file in files.items() if file.is_link}
+    for name, bytecode in linked_bytecode.links(files.values(), ends, names):
+        found[name] = link_between(name, bytecode)
     # A virtual environment links to static libraries too.
     left_out.add(_NOWHERE)
     return {name: member for name, member in found.items() if ends.get(name) not in left_out}

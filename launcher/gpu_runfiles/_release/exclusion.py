@@ -11,6 +11,7 @@ from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._plan.elf import Elf
 from gpu_runfiles._plan.scan import Scan
 from gpu_runfiles._release.further_names import with_originals
+from gpu_runfiles._release.linked_bytecode import source_of
 from gpu_runfiles._release.listing import Runfile
 
 _WILDCARDS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -33,13 +34,9 @@ def excluded(
         found |= matches
     originals = with_originals(dict.fromkeys(file.name for file in files), **further_names)
     found |= {name for name, original in originals.items() if original in found}
-    found |= {file.name for file in files if _source_of(file.name) in found}
+    found |= {file.name for file in files if source_of(file.name) in found}
     _require_unneeded(label, found, [file for file in files if file.name not in found])
     return sorted(found)
-
-
-def _source_of(name: str) -> str:
-    return re.sub(r"/__pycache__/([^/]+)\.[^./]+\.pyc$", r"/\1.py", name)
 
 
 def _require_unneeded(label: str, left_out: Iterable[str], kept: Collection[Runfile]) -> None:

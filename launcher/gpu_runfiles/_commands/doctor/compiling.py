@@ -94,9 +94,10 @@ def _hosts(program: Program, name: str, launched: Mapping[str, str]) -> str | No
 
 def _of_hiprtc(program: Program, launched: Mapping[str, str]) -> Iterator[Finding]:
     library = program.by_name.get("libhiprtc.so")
-    if library and child.ask(_INCLUDE_A_STANDARD_HEADER, "libhiprtc.so", launched).answers.get(
-        "lacks"
-    ):
+    if not library:
+        return
+    outcome = child.ask(_INCLUDE_A_STANDARD_HEADER, "libhiprtc.so", launched)
+    if outcome.answers.get("lacks"):
         yield Finding(
             "warning",
             "compiler-missing",

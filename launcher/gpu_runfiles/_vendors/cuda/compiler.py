@@ -26,7 +26,11 @@ COMPILER = Compiler(
     },
     host_variables=("CUDAHOSTCXX", "NVCC_CCBIN"),
     # Activating a conda environment adds one.
-    host_flags=(("NVCC_APPEND_FLAGS", "-ccbin"), ("NVCC_PREPEND_FLAGS", "-ccbin")),
+    host_flags=tuple(
+        (variable, flag)
+        for variable in ("NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS")
+        for flag in ("-ccbin", "--compiler-bindir")
+    ),
     static_libraries=("libcudadevrt.a", "libcudart_static.a"),
     same_version=("crt", "libnvvm", "nvvm"),
     # CUDA 12's wheel, nvidia-cuda-nvcc-cu12, has only ptxas.
