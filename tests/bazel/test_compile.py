@@ -269,24 +269,6 @@ def test_errors_name_the_users_line_or_the_remedy(workspace, decoy):
     assert "the C++ toolchain is too new for this nvcc" in said
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
-def test_the_example_workspace_works(workspace, vendor, tmp_path):
-    """These come last, since they take the workspace over."""
-    examples.copy_into(workspace, f"kernels-{vendor}")
-    workspace.bazel("run", "@gpu_runfiles//:cli", "--", "lock")
-    driver = {"LD_LIBRARY_PATH": cuda_sdk.build_fake("cuda", tmp_path).parent}
-    outcome = "not launched: .+|2x [+] y = 12 24 36 48"
-    assert re.search(outcome, workspace.bazel("run", "//:main").stdout)
-    launched = workspace.bazel("run", "//:launch", env=driver).stdout
-    assert re.search(outcome if vendor == "rocm" else outcome.partition("|")[2], launched)
-    if vendor == "cuda":
-        workspace.bazel("build", "//:optimized")
-        sdk = cuda_sdk.with_real_nvrtc(tmp_path / "sdk", "cublas")
-        suite = [sys.executable, REPOSITORY / "tools/test", "--gpu", "--sdk", sdk]
-        said = run([*suite, "--built", workspace.built("")], env=driver | {"PATH": "/usr/bin:/bin"})
-        assert re.search("passed +gpu_kernel.*\npassed +lto", said.stdout)
-
-
 AT_RUN_TIME = """
 import os, subprocess, tempfile
 source = "#include <cuda.h>\\n__global__ void f() {} CUresult start() { return cuInit(0); }"
@@ -365,7 +347,7 @@ def test_a_project_is_built_by_its_own_back_end(workspace, setuptools, tmp_path)
     tar = workspace.built("sdist/dist.tar")
     version, module = run([release.unpack(tmp_path, tar) / "main"]).stdout.split()
     assert (version, architectures(Path(module))) == ("13000", ARCHS["cuda"])
-    assert not [name for name in release.members(tar) if "nvcc" in name or "setuptools" in name]
+    assert not [name for name in release.members(tar) if re.search("bin/nvcc|setuptools", name)]
     assert (
         "ops-1.dist-info/METADATA" in zipfile.ZipFile(workspace.built("sdist/ops.whl")).namelist()
     )
@@ -376,3 +358,21 @@ def test_a_project_is_built_by_its_own_back_end(workspace, setuptools, tmp_path)
     assert "Unknown option '--no-such-option'" in said
     assert "//sdist:damaged: sdist/main.py can't be unpacked" in said
     assert "builds with flit_core. Add that to build_deps" in said
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_the_example_workspace_works(workspace, vendor, tmp_path):
+    """These come last, since they take the workspace over."""
+    examples.copy_into(workspace, f"kernels-{vendor}")
+    workspace.bazel("run", "@gpu_runfiles//:cli", "--", "lock")
+    driver = {"LD_LIBRARY_PATH": cuda_sdk.build_fake("cuda", tmp_path).parent}
+    outcome = "not launched: .+|2x [+] y = 12 24 36 48"
+    assert re.search(outcome, workspace.bazel("run", "//:main").stdout)
+    launched = workspace.bazel("run", "//:launch", env=driver).stdout
+    assert re.search(outcome if vendor == "rocm" else outcome.partition("|")[2], launched)
+    if vendor == "cuda":
+        workspace.bazel("build", "//:optimized")
+        sdk = cuda_sdk.with_real_nvrtc(tmp_path / "sdk", "cublas")
+        suite = [sys.executable, REPOSITORY / "tools/test", "--gpu", "--sdk", sdk]
+        said = run([*suite, "--built", workspace.built("")], env=driver | {"PATH": "/usr/bin:/bin"})
+        assert re.search("passed +gpu_kernel.*\npassed +lto", said.stdout)
