@@ -75,7 +75,7 @@ def test_the_example_runs_on_the_vendored_sdks_and_from_its_release(example, tmp
     assert re.search(r"sm_90: \d{4} bytes\n.*gfx942: \d{4} bytes", output)
     assert "[300737663, 687819970, 1806016926, 2475493962]" in output
     for name in hosts:
-        assert f"{name}={example.output_base}/" in output
+        assert f"{name}={example.output_base}/" in with_original_roots(output)
     mapped = output.partition("GPU libraries in this process:\n")[2].splitlines()
     assert mapped.pop() == "From the host: none"
     assert all(line.strip().startswith(f"{example.output_base}/external/") for line in mapped)

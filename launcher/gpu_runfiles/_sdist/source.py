@@ -36,7 +36,9 @@ def _unpack(archive: str, *, into: Path) -> None:
             shutil.unpack_archive(archive, into, "zip")
         else:
             with tarfile.open(archive) as opened:
-                opened.extractall(into, filter="data")
+                # Debian 12's Python has no filters. The project's own code runs next in any case.
+                opened.extraction_filter = getattr(tarfile, "data_filter", None)
+                opened.extractall(into)
     except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
         reason = str(error).partition("\n")[0].rstrip(":")
         raise UserError(
