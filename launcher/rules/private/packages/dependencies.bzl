@@ -57,7 +57,12 @@ def compare(dependencies, depsets):
     # The links in such a program's virtual environment have the names of its wheels' files.
     programs = depset(transitive = [each.info.python_programs for each in dependencies])
     is_program = {label: None for label in programs.to_list()}
-    return {each: None for each in kept}, [file for file in rest if file.owner not in is_program]
+
+    # A plan's folders would pass for tree artifacts that may hold wheels.
+    plans = depset(transitive = [each.info.plans for each in dependencies])
+    is_planned = {file: None for plan in plans.to_list() for _, file in plan.outputs}
+    others = [file for file in rest if file.owner not in is_program and file not in is_planned]
+    return {each: None for each in kept}, others
 
 def only(kept, packages):
     return depset([each for each in packages.to_list() if each in kept])
