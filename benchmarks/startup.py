@@ -14,6 +14,7 @@ from support import wheel_repositories
 from support.bazel import Workspace, new_workspace
 from support.commands import run
 from support.libraries import write_files
+from support.probe import with_original_roots
 
 WHEELS = (
     "cuda-pathfinder==1.10.2",
@@ -119,8 +120,9 @@ def measure(programs: Path, wheels: Mapping[str, Path], python: Path) -> None:
     def by_manifest(name: str) -> dict[str, object]:
         return {"RUNFILES_MANIFEST_FILE": programs / f"{name}.runfiles_manifest"}
 
-    assert b".runfiles/" in start("wrapped_torch", "root")
-    assert b".runfiles/" not in start("wrapped_torch", "root", **by_manifest("wrapped_torch"))
+    assert ".runfiles/" in with_original_roots(start("wrapped_torch", "root").decode())
+    root = start("wrapped_torch", "root", **by_manifest("wrapped_torch")).decode()
+    assert ".runfiles/" not in with_original_roots(root)
     times = take_turns(
         {
             "bare": timed(python, "-I", "-S", "-c", ""),
