@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from packaging.utils import canonicalize_name
-
 from gpu_runfiles._formats import lockfile
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive, Json
+from gpu_runfiles._formats.names import wheel_name
 from gpu_runfiles._lock.document import suggest
 
 
@@ -19,8 +18,8 @@ class Upgrade:
     packages: Sequence[str] = ()
 
     def frees(self, archive: Archive) -> bool:
-        named = map(canonicalize_name, self.packages)
-        return self.everything or canonicalize_name(archive.name) in named
+        named = map(wheel_name, self.packages)
+        return self.everything or wheel_name(archive.name) in named
 
     def held(self, archives: Iterable[Archive]) -> tuple[Archive, ...]:
         """Returns the pins that must stay when their source is resolved again."""
@@ -28,12 +27,12 @@ class Upgrade:
 
     def require_pinned(self, lock: Json) -> None:
         pinned = {
-            canonicalize_name(archive.name): archive.name
+            wheel_name(archive.name): archive.name
             for pins in lockfile.all_pins(lock)
             for archive in lockfile.archives_of(pins)
         }
         for name in self.packages:
-            if canonicalize_name(name) not in pinned:
+            if wheel_name(name) not in pinned:
                 hint = suggest(name.lower(), pinned.values())
                 raise UserError(
                     f"the lock has no package {name} to upgrade.{hint} Give a name alone. To add a"

@@ -11,10 +11,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
 
 from gpu_runfiles._formats.errors import UserError
 from gpu_runfiles._formats.lockfile import Archive
+from gpu_runfiles._formats.names import wheel_name
 from gpu_runfiles._lock import web
 from gpu_runfiles._lock.addresses import without_credentials
 from gpu_runfiles._lock.document import suggest
@@ -37,7 +37,7 @@ def resolve(request: Request) -> list[Archive]:
         settings["index-url"] = index
     entries = _pip_report(request, settings)
     archives = [_archive(entry, source) for entry in entries]
-    excluded = {canonicalize_name(name) for name in source.exclude}
+    excluded = {wheel_name(name) for name in source.exclude}
     addresses = {
         archive.name: entry["download_info"]["url"]
         for archive, entry in zip(archives, entries, strict=True)
@@ -67,7 +67,7 @@ def _requirement_name(package: str) -> str:
         raise UserError(f"{package!r} is an address. Write NAME==VERSION, and the index as `url`.")
     if requirement.marker:
         raise UserError(f"{package!r} has a marker, which would depend on who locks. Remove it.")
-    return canonicalize_name(requirement.name)
+    return wheel_name(requirement.name)
 
 
 def _pip_report(request: Request, settings: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -116,7 +116,7 @@ def _reject_source_packages(said: str) -> None:
 def _reject_placeholders(said: str) -> None:
     """The public index has a source package of that name, which downloads the wheel."""
     lacking = re.search(r"satisfies the requirement ([\w.-]+).*\(from versions: none\)", said)
-    name = canonicalize_name(lacking[1]) if lacking else ""
+    name = wheel_name(lacking[1]) if lacking else ""
     for vendor in VENDORS:
         if vendor.own_index and re.fullmatch(vendor.own_index[0], name):
             raise UserError(
@@ -130,7 +130,7 @@ def _archive(entry: dict[str, Any], source: Source) -> Archive:
     file_name = unquote(posixpath.basename(urlsplit(download["url"]).path))
     licence = metadata.get("license_expression") or metadata.get("license") or ""
     return Archive(
-        name=canonicalize_name(metadata["name"]),
+        name=wheel_name(metadata["name"]),
         version=metadata["version"],
         source=source.name,
         type="whl",
@@ -141,7 +141,7 @@ def _archive(entry: dict[str, Any], source: Source) -> Archive:
         # Some wheels put the whole text there.
         license=licence if len(licence) < 100 and "\n" not in licence else "",
         depends=tuple(
-            canonicalize_name(Requirement(text).name) for text in metadata.get("requires_dist", [])
+            wheel_name(Requirement(text).name) for text in metadata.get("requires_dist", [])
         ),
     )
 
@@ -153,6 +153,6 @@ def _nearest_names(index: str, wanted: Iterable[str]) -> str:
         page = web.read(address, _MAX_LISTING_BYTES, html=True).decode(errors="replace")
     except UserError:
         return ""
-    listed = {canonicalize_name(name) for name in re.findall(r">\s*([\w.-]+)/?\s*</a>", page)}
+    listed = {wheel_name(name) for name in re.findall(r">\s*([\w.-]+)/?\s*</a>", page)}
     hints = {name: suggest(name, listed) for name in wanted if name not in listed}
     return "".join(f"\nThe index has no {name}.{hint}" for name, hint in hints.items() if hint)
