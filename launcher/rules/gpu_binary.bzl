@@ -15,5 +15,6 @@ def gpu_binary(name, binary, sdks = [], allow_host = [], **kwargs):
       allow_host: As for `gpu_py_binary`.
       **kwargs: `args`, `data`, `env` and the attributes that all rules have.
     """
-    refuse("gpu_binary", name, kwargs, ["deps", "gpu_archs", "gpu_memory", "gpus", "py_rule", "pytest", "python_version", "srcs"])
+    of_other_rules = ["deps", "gpu_archs", "gpu_memory", "gpus", "py_rule", "pytest", "python_version", "srcs"]
+    refuse("gpu_binary", name, kwargs, of_other_rules)
     _gpu_binary(name = name, binary = binary, sdks = sdks, allow_host = allow_host, **only_on_linux(kwargs))

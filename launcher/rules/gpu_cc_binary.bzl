@@ -15,6 +15,8 @@ def gpu_cc_binary(name, sdk = None, **kwargs):
       **kwargs: What `gpu_cc_library` and `gpu_binary` take, and `cc_binary`'s `additional_linker_inputs`,
         `dynamic_deps`, `linkstatic`, `malloc` and `stamp`.
     """
-    refuse("gpu_cc_binary", name, kwargs, ["binary", "exec_sdk", "exec_wheels", "gpu_archs", "gpu_memory", "gpus", "linkshared", "pytest", "python_headers", "test"])
+    of_tests = ["gpu_archs", "gpu_memory", "gpus", "pytest", "test"]
+    of_other_rules = ["binary", "exec_sdk", "exec_wheels", "linkshared", "python_headers"]
+    refuse("gpu_cc_binary", name, kwargs, of_other_rules + of_tests)
     program, rest = declare_cc_program(name, sdk, kwargs)
     gpu_binary(name, program, **rest)

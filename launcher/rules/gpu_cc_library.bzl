@@ -10,7 +10,8 @@ def gpu_cc_library(name, sdk = None, **kwargs):
 
     Args:
       name: The target's name.
-      sdk: A whole SDK such as `@cuda` or `@rocm`, a `gpu_sdk`, or a `select()` of them. With none, NVIDIA's wheels among `wheels` are the SDK.
+      sdk: A whole SDK such as `@cuda` or `@rocm`, a `gpu_sdk`, or a `select()` of them. With none, NVIDIA's wheels
+        among `wheels` are the SDK.
       **kwargs: The [attributes for compiling](#attributes-for-compiling), and those of all rules.
     """
     refuse("gpu_cc_library", name, kwargs, ["exec_sdk", "exec_wheels", "python_headers"])

@@ -15,6 +15,7 @@ def gpu_cc_test(name, sdk = None, **kwargs):
       **kwargs: What `gpu_cc_library` and `gpu_test` take, and `cc_binary`'s `additional_linker_inputs`,
         `dynamic_deps`, `linkstatic`, `malloc` and `stamp`.
     """
-    refuse("gpu_cc_test", name, kwargs, ["binary", "exec_sdk", "exec_wheels", "linkshared", "pytest", "python_headers", "test"])
+    of_other_rules = ["binary", "exec_sdk", "exec_wheels", "linkshared", "pytest", "python_headers", "test"]
+    refuse("gpu_cc_test", name, kwargs, of_other_rules)
     program, rest = declare_cc_program(name, sdk, {"testonly": True} | kwargs)
     gpu_test(name, program, **rest)

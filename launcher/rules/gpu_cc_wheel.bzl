@@ -17,4 +17,11 @@ def gpu_cc_wheel(name, wheel, includes = [], srcs = [], libraries = [], **kwargs
         `PACKAGE/lib/lib*.so`. A program carries the wheel only if it links a shared one.
       **kwargs: `cc_library`'s `deps`, `defines` and `copts`, and the attributes that all rules have.
     """
-    cc_wheel(name = name, wheel = wheel, includes = includes, sources = srcs, libraries = libraries, **only_on_linux(kwargs))
+    cc_wheel(
+        name = name,
+        wheel = wheel,
+        includes = includes,
+        sources = srcs,
+        libraries = libraries,
+        **only_on_linux(kwargs)
+    )

@@ -17,4 +17,11 @@ def gpu_compile_commands(name, targets, **kwargs):
     given = only_on_linux({"testonly": True} | kwargs | {"tags": with_tags(kwargs, "manual")})
     main = name + "_main.py"
     commands_writer(name = main, targets = targets, **(given | {"visibility": ["//visibility:private"]}))
-    py_binary(name = name, srcs = [main], main = main, deps = [Label("//launcher/rules/private:_compile_commands")], legacy_create_init = False, **given)
+    py_binary(
+        name = name,
+        srcs = [main],
+        main = main,
+        deps = [Label("//launcher/rules/private:_compile_commands")],
+        legacy_create_init = False,
+        **given
+    )

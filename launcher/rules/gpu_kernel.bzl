@@ -19,5 +19,6 @@ def gpu_kernel(name, src, sdk = None, format = "fatbin", **kwargs):
     refuse("gpu_kernel", name, kwargs, ["exec_sdk", "exec_wheels", "out"])
     format = format.strip().lower() if type(format) == "string" else format
     if format not in ("cubin", "fatbin", "hsaco", "ptx"):
-        fail("%s: format is %r. It takes \"fatbin\", \"ptx\", \"cubin\" or \"hsaco\", and no select()." % (name, format))
+        message = "%s: format is %r. It takes \"fatbin\", \"ptx\", \"cubin\" or \"hsaco\", and no select()."
+        fail(message % (name, format))
     _gpu_kernel(src = src, out = name + "." + format, **with_sdk(name, sdk, kwargs))

@@ -220,6 +220,8 @@ def compile_tests(name):
     library("of_cuda_13", ":cuda")
     cc_library(name = "between", deps = [":of_cuda_12"], **_MANUAL)
     failure_test(message = "starlark:mixed: it would link 2 CUDA runtimes", **library("mixed", ":cuda", deps = [":between"]))
+    library("above_cuda_12", ":cuda_12", deps = [":between"])
+    failure_test(message = "direct: it would link 2 CUDA runtimes", **library("direct", ":cuda", deps = [":above_cuda_12"]))
     cc_binary(name = "plain_mixed", deps = [":of_cuda_13", ":between"], **_MANUAL)
     gpu_binary(name = "wrapped_mixed", binary = ":plain_mixed", **_MANUAL)
     failure_test(name = name + "_wrapped_mixed", target_under_test = "wrapped_mixed", message = "cuda_12/lib/libcudart.so.12, through ")

@@ -102,8 +102,7 @@ def _prepare_for_a_test(
 
 def _prepare_for_an_action(launched: dict[str, str], own: Mapping[str, str]) -> None:
     """Libraries that compile keep caches in HOME, which an action lacks or can't write to."""
-    lacks_home = "HOME" not in own and not os.access(launched.get("HOME", ""), os.W_OK)
-    if lacks_home and (folder := roots.temporary_folder(launched)):
+    if environment.needs_a_home(launched, own) and (folder := roots.temporary_folder(launched)):
         launched["HOME"] = folder
     # Triton would write each source's path in the sandbox into the cubin.
     launched.setdefault("TRITON_DISABLE_LINE_INFO", "1")

@@ -230,3 +230,8 @@ def _base_rows(paths: Mapping[str, str]) -> list[Row]:
         bases["base", "/".join(names), "/".join(folders)] = None
     # The most specific first.
     return sorted(bases, key=lambda row: -len(row[1]))
+
+
+def needs_a_home(environment: Mapping[str, str], own: Mapping[str, str]) -> bool:
+    """Whether HOME can't be written to, and the target's `own` variables don't choose it."""
+    return "HOME" not in own and not os.access(environment.get("HOME", ""), os.W_OK)

@@ -5,7 +5,7 @@ import os
 
 from gpu_runfiles._formats.plan import Leased
 from gpu_runfiles._launch import handover
-from gpu_runfiles._launch.environment import ResolvedPlan
+from gpu_runfiles._launch.environment import ResolvedPlan, needs_a_home
 from gpu_runfiles._launch.exports import TEST_VARIABLES
 
 _FRAMEWORK_CACHES = (
@@ -21,7 +21,7 @@ def prepare(environment: dict[str, str], resolved: ResolvedPlan, leased: Leased 
     if TEST_VARIABLES not in environment:
         environment.update(_of_the_test_above() | environment)
     added = _caches(environment.get("TEST_TMPDIR"), resolved)
-    if added and "HOME" not in resolved.own and not os.access(environment.get("HOME", ""), os.W_OK):
+    if added and needs_a_home(environment, resolved.own):
         added["HOME"] = os.path.abspath(environment["TEST_TMPDIR"])  # For all other caches.
     if leased:
         from gpu_runfiles._testing.assignment import assign  # Here, so that other tests don't pay.

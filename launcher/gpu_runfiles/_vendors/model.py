@@ -202,6 +202,8 @@ class SharingDaemon(NamedTuple):
 
 @dataclass(frozen=True)
 class Devices:
+    #: How the name of a device's architecture starts.
+    architecture_prefix: str
     #: A process reaches a GPU through one of these. The first is the usual one.
     nodes: tuple[str, ...]
     #: Patterns for the device files that a sandbox needs.

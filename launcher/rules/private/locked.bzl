@@ -1,6 +1,12 @@
 """Declares the targets of a locked SDK's repositories. Only those repositories may load it."""
 
-load("//launcher/rules/private/compile:sdk_targets.bzl", "sdk_driver", "sdk_headers", "sdk_library", "sdk_static_library")
+load(
+    "//launcher/rules/private/compile:sdk_targets.bzl",
+    "sdk_driver",
+    "sdk_headers",
+    "sdk_library",
+    "sdk_static_library",
+)
 load("//launcher/rules/private/compile:sdk_tool.bzl", "sdk_tool")
 load("//launcher/rules/private/packages:providers.bzl", "ArchiveInfo", "GpuSdkInfo", "LockedInfo")
 load("//launcher/rules/private/packages:sdk.bzl", "sdk_of_srcs")
@@ -41,7 +47,9 @@ def _locked_sdk(ctx):
 locked_sdk = rule(
     implementation = _locked_sdk,
     attrs = {
-        "archives": attr.label_list(doc = "Bazel fetches a target's dependencies all at once, where a repository would ask for one at a time."),
+        "archives": attr.label_list(
+            doc = "Bazel fetches a target's dependencies all at once, where a repository would ask for one at a time.",
+        ),
         "gfx": attr.string_list(),
         "runtimes": attr.string_list_dict(),
         "srcs": attr.label_list(),
@@ -69,7 +77,10 @@ def _linked(name, groups):
     return "//:" + (name + _LINKED if name + _LINKED in groups else name)
 
 def _depends(sdk):
-    return {archive: needed for platform in sdk["platforms"].values() for archive, needed in platform["depends"].items()}
+    depends = {}
+    for platform in sdk["platforms"].values():
+        depends.update(platform["depends"])
+    return depends
 
 def sdk_targets(name, sdk):
     """Declares `@SDK` and its groups.
@@ -88,7 +99,8 @@ def sdk_targets(name, sdk):
             values["runtimes"][condition] = {each: _for_running(platform["groups"][each]) for each in runtimes}
             values["srcs"][condition] = ["@%s//:.packages/%s" % (platform["directory"], each) for each in packages]
             values["types"][condition] = platform["types"]
-        selected = {attribute: select(each, no_match_error = _NO_PLATFORM % group) for attribute, each in values.items()}
+        no_match = _NO_PLATFORM % group
+        selected = {attribute: select(each, no_match_error = no_match) for attribute, each in values.items()}
         visibility = {"visibility": ["//:__subpackages__"]} if group.endswith(_LINKED) else {}
         locked_sdk(name = group, gfx = sdk["gfx"], **(selected | _COMMON | visibility))
 
@@ -118,7 +130,14 @@ def cc_targets(name, sdk, libraries):
             sdk_static_library(name = target, sdk = "//:" + name, **_COMMON)
         elif not native.existing_rule(target) and target not in LINK_STUBS:
             tags = ["manual"] if target in lacking else []
-            sdk_library(name = target, sdk = "//:" + name, depends = depends, libraries = [library], tags = tags, **_COMMON)
+            sdk_library(
+                name = target,
+                sdk = "//:" + name,
+                depends = depends,
+                libraries = [library],
+                tags = tags,
+                **_COMMON
+            )
     for target, stub in LINK_STUBS.items():
         if COMPILERS[stub["vendor"]]["runtime"] in groups:
             sdk_driver(name = target, sdk = "//:" + name, tags = ["manual"], **_COMMON)

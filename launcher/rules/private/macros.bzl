@@ -52,7 +52,12 @@ def with_sdk(name, sdk, attributes):
     wheels = attributes.get("wheels")
     if sdk == None and not wheels:
         fail("%s: it has no `sdk`. Give it one, such as sdk = \"@cuda\", or give it NVIDIA's `wheels`." % name)
-    return only_on_linux(attributes) | {"exec_sdk": sdk, "exec_wheels": wheels if sdk == None else None, "name": name, "sdk": sdk}
+    return only_on_linux(attributes) | {
+        "exec_sdk": sdk,
+        "exec_wheels": wheels if sdk == None else None,
+        "name": name,
+        "sdk": sdk,
+    }
 
 def among(attributes, keys):
     return {key: value for key, value in attributes.items() if key in keys}

@@ -30,7 +30,7 @@ def is_gpu_library(name):
     return bool(vendor_of(name))
 
 def marks_a_gpu_wheel(path):
-    """Whether a wheel's file is in a vendor's folder, or is a library that is named after CUDA or ROCm, as torch's is."""
+    """Whether a wheel's file is in a vendor's folder, or is a library named after CUDA or ROCm, as torch's is."""
     is_named = is_gpu_library(path.rpartition("/")[2]) or any([word in path for word in WHEEL_WORDS])
     return is_in_vendor_folder(path) or is_shared_library(path) and is_named
 

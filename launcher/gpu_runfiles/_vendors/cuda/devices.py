@@ -120,6 +120,7 @@ DRIVER = Driver(
 _OF_JETSON = ("/dev/host1x-fence", "/dev/nvgpu", "/dev/nvhost-*", "/dev/nvmap", "/dev/dri")
 
 DEVICES = Devices(
+    architecture_prefix="sm_",
     nodes=("/dev/nvidiactl", "/dev/dxg", "/dev/nvmap"),
     files=("/dev/nvidia*", "/dev/dxg", *_OF_JETSON),
     mask="CUDA_VISIBLE_DEVICES",

@@ -91,6 +91,7 @@ def _override(environment: Mapping[str, str]) -> str | None:
 
 
 DEVICES = Devices(
+    architecture_prefix="gfx",
     nodes=("/dev/kfd", "/dev/dxg"),
     files=("/dev/kfd", "/dev/dri", "/dev/dxg"),
     mask="ROCR_VISIBLE_DEVICES",

@@ -34,7 +34,10 @@ def _flagged_archs(ctx):
 
 flagged_archs = rule(
     implementation = _flagged_archs,
-    attrs = {"_flag": attr.label(default = "//:archs"), "_machine": attr.label(default = ":machine", cfg = _machine_transition)},
+    attrs = {
+        "_flag": attr.label(default = "//:archs"),
+        "_machine": attr.label(default = ":machine", cfg = _machine_transition),
+    },
 )
 
 def _from_torchs_spelling(word):
@@ -48,7 +51,8 @@ def _checked(entries, label, origin):
     names = []
     for word in _words(entries):
         if word == _NATIVE and origin == _FLAG:
-            fail("%s: %s is native, and no GPU was found on this machine. Name the architectures, such as sm_90." % (label, origin))
+            message = "%s: %s is native, and no GPU was found on this machine. Name the architectures, such as sm_90."
+            fail(message % (label, origin))
         spelled = _from_torchs_spelling(word)
         if not any([vendor.is_arch(spelled[0]) for vendor in VENDORS]):
             remedy = "Write it like sm_90 or 9.0, compute_80 for PTX, or gfx942. Only %s takes native." % _FLAG
@@ -108,7 +112,8 @@ def archs_for(ctx, label, sdk):
         return []
     if not own:
         origin = _origin(ctx) if given else "`archs`"
-        fail("%s: %s has no architecture for %s, which %s is. Add one, such as %s." % (label, origin, vendor.name, sdk.label, vendor.facts.example_architecture))
+        remedy = "Add one, such as %s." % vendor.facts.example_architecture
+        fail("%s: %s has no architecture for %s, which %s is. %s" % (label, origin, vendor.name, sdk.label, remedy))
     if not supported:
         return own
     kept = [_as_supported(name, supported) for name in own]

@@ -13,22 +13,31 @@ load("//launcher/rules/private/packages:collect.bzl", "collect")
 load(":configure.bzl", "LEAST_STANDARD")
 load(":host.bzl", "cc_tools", "standard_in")
 load(":host_code.bzl", "CXX_ENDINGS", "C_ENDINGS")
-load(":wheels.bzl", "files_of", "headers_under", "link_from_anywhere", "own_wheels", "usual_includes", "usual_libraries")
+load(
+    ":wheels.bzl",
+    "files_of",
+    "headers_under",
+    "include_folders",
+    "link_from_anywhere",
+    "own_wheels",
+    "usual_includes",
+    "usual_libraries",
+)
 load(":words.bzl", "split_words")
 
 visibility("//...")
 
 _MOST_NAMED = 8
 
-def _include_folders(files):
-    folders = {path.partition("/include/")[0] + "/include": None for path in files if "/include/" in path}
-    return sorted(folders, key = len)
+def _such_as(choices):
+    return ", such as " + ", ".join(choices[:_MOST_NAMED]) if choices else ""
 
 def _checked(ctx, attribute, given, is_there, choices):
     found = [paths.normalize(each.strip()).rpartition("site-packages/")[2] for each in given]
     for path in [each for each in found if not is_there(each)]:
-        remedy = "Give a path under its site-packages" + (", such as " + ", ".join(choices[:_MOST_NAMED]) if choices else "")
-        fail("%s: `%s` has %r, and %s has no such thing. %s." % (title(ctx.label), attribute, path, title(ctx.attr.wheel.label), remedy))
+        remedy = "Give a path under its site-packages" + _such_as(choices)
+        message = "%s: `%s` has %r, and %s has no such thing. %s."
+        fail(message % (title(ctx.label), attribute, path, title(ctx.attr.wheel.label), remedy))
     return found
 
 def _paths(ctx, files):
@@ -39,7 +48,7 @@ def _paths(ctx, files):
     def is_folder(folder):
         return any([path.startswith(folder + "/") for path in files])
 
-    includes = _checked(ctx, "includes", ctx.attr.includes, is_folder, _include_folders(files))
+    includes = _checked(ctx, "includes", ctx.attr.includes, is_folder, include_folders(files))
     given = _checked(ctx, "libraries", ctx.attr.libraries, lambda path: path in libraries, libraries.keys())
     found = struct(
         includes = includes or usual_includes(files),
@@ -47,8 +56,7 @@ def _paths(ctx, files):
         sources = _checked(ctx, "srcs", ctx.attr.sources, lambda path: path in sources, sources.keys()),
     )
     if not (found.includes or found.libraries or found.sources):
-        choices = _include_folders(files)[:_MOST_NAMED]
-        remedy = "Give `includes`" + (", such as " + ", ".join(choices) if choices else "")
+        remedy = "Give `includes`" + _such_as(include_folders(files))
         fail("%s: %s has no headers in a usual folder. %s." % (title(ctx.label), title(ctx.attr.wheel.label), remedy))
     return found
 
@@ -80,7 +88,8 @@ def _compile(ctx, cc, files, sources, infos):
 def _cc_wheel(ctx):
     wheels = own_wheels(ctx.attr.wheel)
     if not wheels:
-        fail("%s: %s is no wheel whose files Bazel lists. Give it one of pip.parse's, such as @pip//torch." % (title(ctx.label), title(ctx.attr.wheel.label)))
+        message = "%s: %s is no wheel whose files Bazel lists. Give it one of pip.parse's, such as @pip//torch."
+        fail(message % (title(ctx.label), title(ctx.attr.wheel.label)))
     cc, files = cc_tools(ctx), files_of(wheels)
     found = _paths(ctx, files)
     defines = CcInfo(compilation_context = cc_common.create_compilation_context(defines = depset(ctx.attr.defines)))

@@ -9,7 +9,16 @@ load(":versions.bzl", "release_of")
 visibility("//...")
 
 _WRAPPER = "/include/__clang_cuda_runtime_wrapper.h"
-_HELPERS = ("clang-linker-wrapper", "clang-offload-bundler", "clang-offload-packager", "ld.lld", "lld", "llvm-link", "llvm-objcopy", "llvm-offload-binary")
+_HELPERS = (
+    "clang-linker-wrapper",
+    "clang-offload-bundler",
+    "clang-offload-packager",
+    "ld.lld",
+    "lld",
+    "llvm-link",
+    "llvm-objcopy",
+    "llvm-offload-binary",
+)
 
 # Host code has to agree with the rest of the program on these. Device code has none of them.
 _OF_HOST_CODE = ("-fsanitize", "-fno-sanitize", "-fno-omit-frame-pointer", "-fstack-protector")
@@ -49,7 +58,8 @@ def find_clang(files):
     prefix = _prefix(files)
     if prefix == None:
         return None
-    by_name = {path.removeprefix(prefix + "bin/"): file for path, file in files.items() if path.startswith(prefix + "bin/")}
+    programs = prefix + "bin/"
+    by_name = {path.removeprefix(programs): file for path, file in files.items() if path.startswith(programs)}
     wrappers = sorted([path for path in files if path.startswith(prefix + "lib/clang/") and path.endswith(_WRAPPER)])
     resources = wrappers[0].removesuffix(_WRAPPER) if wrappers else None
     headers = [file for path, file in files.items() if resources and path.startswith(resources + "/include/")]

@@ -13,7 +13,10 @@ visibility("//...")
 
 _CommandsInfo = provider(
     doc = "What an editor needs for a target and its dependencies.",
-    fields = {"entries": "depset of JSON text, each a source and its arguments.", "files": "depset of the files that those read."},
+    fields = {
+        "entries": "depset of JSON text, each a source and its arguments.",
+        "files": "depset of the files that those read.",
+    },
 )
 
 _FOLLOWED = ["binary", "data", "deps", "implementation_deps"]

@@ -32,13 +32,20 @@ CompiledInfo = provider(
         "host_sources": "The flags of each of its other sources, by File.",
         "is_rdc": "Whether its device code is linked with that of other targets.",
         "runtime": "As its attribute, or None if it links nothing.",
+        "runtimes": "What `runtimes_in` found for it and all that it links.",
     },
 )
 
 ATTRIBUTES = ARCHS_ATTRIBUTES | PACKAGE_ATTRIBUTES | {
     "archs": attr.string_list(doc = "The [architectures](kernels.md#choosing-architectures) to compile for."),
-    "copts": attr.string_list(doc = "Flags for nvcc or clang, such as `--use_fast_math`. A `-std=` here holds for the target's `.cc` files too. A flag whose work an attribute does, such as `-dlto`, fails the build."),
-    "cuda_compiler": attr.string(doc = "`nvcc` or [`clang`](kernels.md#compiling-cuda-with-clang). The default is that of `--@gpu_runfiles//:cuda_compiler`."),
+    "copts": attr.string_list(
+        doc = """Flags for nvcc or clang, such as `--use_fast_math`. A `-std=` here holds for the target's `.cc` files
+too. A flag whose work an attribute does, such as `-dlto`, fails the build.""",
+    ),
+    "cuda_compiler": attr.string(
+        doc = """`nvcc` or [`clang`](kernels.md#compiling-cuda-with-clang). The default is that of
+`--@gpu_runfiles//:cuda_compiler`.""",
+    ),
     "defines": attr.string_list(doc = "As for `cc_library`, but without shell quoting or `$(...)` expansion."),
     "exec_sdk": attr.label(cfg = "exec", aspects = [toolkit_aspect]),
     "exec_wheels": attr.label_list(cfg = "exec", aspects = [packages_aspect]),
@@ -47,8 +54,16 @@ ATTRIBUTES = ARCHS_ATTRIBUTES | PACKAGE_ATTRIBUTES | {
     "includes": attr.string_list(doc = "As for `cc_library`."),
     "local_defines": attr.string_list(doc = "Like `defines`, for this target alone."),
     "sdk": attr.label(aspects = [toolkit_aspect]),
-    "supported_archs": attr.string_list(doc = "The only architectures that its device sources [can be compiled for](kernels.md#code-for-some-gpus-only)."),
-    "wheels": attr.label_list(doc = "Python targets whose headers, libraries and tools the build uses. With no `sdk`, NVIDIA's wheels among them are the SDK.", providers = [PyInfo], aspects = [packages_aspect]),
+    "supported_archs": attr.string_list(
+        doc = """The only architectures that its device sources [can be compiled
+for](kernels.md#code-for-some-gpus-only).""",
+    ),
+    "wheels": attr.label_list(
+        doc = """Python targets whose headers, libraries and tools the build uses. With no `sdk`, NVIDIA's wheels
+among them are the SDK.""",
+        providers = [PyInfo],
+        aspects = [packages_aspect],
+    ),
     "_aarch64": attr.label(default = "@platforms//cpu:aarch64"),
     "_cc_toolchain": attr.label(default = "@rules_cc//cc:current_cc_toolchain"),
     "_check_host_source": attr.label(default = ":check_host_source.sh", allow_single_file = True),

@@ -44,18 +44,21 @@ def _problem(build):
     clang, facts = build.programs.clang, CUDA.facts
     if not clang and not build.host.is_clang:
         remedy = "Add conda-forge's clang-22 to gpu.yaml, or build with --repo_env=CC=clang."
-        return "its CUDA compiler is clang, and neither %s nor the C++ toolchain has one. %s" % (build.tools.label, remedy)
+        message = "its CUDA compiler is clang, and neither %s nor the C++ toolchain has one. %s"
+        return message % (build.tools.label, remedy)
     if build.is_lto:
         return "clang can't write what lto = True needs. Set rdc = True in its place, or cuda_compiler = \"nvcc\"."
     if build.is_rdc and not all([name in build.programs.by_name for name in ("nvcc", "nvlink")]):
-        return "rdc = True needs nvcc and nvlink for the device link, which %s lacks. %s" % (build.tools.label, build.tools.remedy)
+        message = "rdc = True needs nvcc and nvlink for the device link, which %s lacks. %s"
+        return message % (build.tools.label, build.tools.remedy)
 
     # A toolchain need not say which it is.
     major = clang.major if clang else build.host.clang
     for arch in build.archs if major else []:
         least = facts.clang_architectures.get(arch.partition("_")[2], facts.least_clang)
         if major < least:
-            return "clang %d can't compile CUDA for %s. That takes clang %d or later, or cuda_compiler = \"nvcc\"." % (major, arch, least)
+            message = "clang %d can't compile CUDA for %s. That takes clang %d or later, or cuda_compiler = \"nvcc\"."
+            return message % (major, arch, least)
     return release_problem(build)
 
 def _numbers(build):
@@ -64,7 +67,8 @@ def _numbers(build):
 def _arch_list(build):
     """Thrust and CUB put this list into their names, and each pass would know only its own."""
     numbers = sorted({int(number.rstrip("af")) * 10: None for number in _numbers(build)})
-    return ["-Xclang", "-U__CUDA_ARCH_LIST__", "-Xclang", "-D__CUDA_ARCH_LIST__=" + ",".join([str(each) for each in numbers])]
+    listed = ",".join([str(each) for each in numbers])
+    return ["-Xclang", "-U__CUDA_ARCH_LIST__", "-Xclang", "-D__CUDA_ARCH_LIST__=" + listed]
 
 def _prepare(ctx, build):
     clang, host, copts = build.programs.clang, build.host, from_nvccs_flags(build.copts)
@@ -88,7 +92,9 @@ def _prepare(ctx, build):
 
 def _compile(build, prepared, step):
     script, for_the_host, for_the_device = prepared.inputs
-    ptxas = prepared.ptxas + (["--compile-only"] if build.is_rdc else []) + (["-v"] if step.product == "device_code" else [])
+    relocatable = ["--compile-only"] if build.is_rdc else []
+    verbose = ["-v"] if step.product == "device_code" else []
+    ptxas = prepared.ptxas + relocatable + verbose
     settings = {
         "archs": " ".join(build.archs),
         "cuda_h": [file.path for path, file in build.sdk.files.items() if ("/" + path).endswith("/include/cuda.h")][0],

@@ -32,9 +32,21 @@ def require_plain_path(label, who, path):
         fail("%s: %s can't take a path with %r in it. Rename the target or its package." % (label, who, odd[0]))
 
 def in_compilers_environment(ctx, programs, scratch, dependencies = ""):
-    """Returns the arguments for /bin/sh that go before a command. With no `programs` it is the host's."""
+    """Has compile.sh set up the environment of a compiler.
+
+    Args:
+      ctx: The rule's context.
+      programs: The SDK's compiler, or None for the host's.
+      scratch: A folder for temporary files.
+      dependencies: The path of the dependency file, if its headers are to be checked.
+
+    Returns:
+      The arguments for /bin/sh that go before the command.
+    """
     folders = (programs.program_folders, programs.library_folders) if programs else ([], [])
-    return [ctx.file._script.path, scratch] + [":".join(each) for each in folders] + [dependencies, _HOSTS_HEADERS if dependencies else ""]
+    search_paths = [":".join(each) for each in folders]
+    hosts_headers = _HOSTS_HEADERS if dependencies else ""
+    return [ctx.file._script.path, scratch] + search_paths + [dependencies, hosts_headers]
 
 def _identity(ctx, source):
     """Tells one compilation from all others of a program, in every output base."""
@@ -69,8 +81,15 @@ def run_compiler(ctx, build, programs, source, command, dependencies, inputs = [
     ctx.actions.run(
         executable = "/bin/sh",
         arguments = in_compilers_environment(ctx, programs, _scratch_for(dependencies), dependencies.path) + command,
-        env = build.host.env | env | {"GPU_HEADERS": build.header_list.path, "GPU_PACKAGES": packages, "GPU_UNUSED": unused.path},
-        inputs = depset([ctx.file._script, build.header_list, source] + inputs, transitive = [build.context.headers] + compilers),
+        env = build.host.env | env | {
+            "GPU_HEADERS": build.header_list.path,
+            "GPU_PACKAGES": packages,
+            "GPU_UNUSED": unused.path,
+        },
+        inputs = depset(
+            [ctx.file._script, build.header_list, source] + inputs,
+            transitive = [build.context.headers] + compilers,
+        ),
         outputs = outputs + [dependencies, unused],
         unused_inputs_list = unused,
         use_default_shell_env = True,

@@ -64,8 +64,9 @@ def link_device_code(ctx, build, objects, flags):
     require_plain_path(build.label, "`rdc`", part.path)
     variables = ["%s=%s" % each for each in host.env.items()]
     renamed = ["--redefine-sym=%s=%s_%s" % (each, each, group) for each in link.shared_symbols]
+    shell_command = ["/bin/sh"] + in_compilers_environment(ctx, programs, "%scratch%")
     ctx.actions.write(part, _PART.format(
-        command = _words(["env"] + variables + ["/bin/sh"] + in_compilers_environment(ctx, programs, "%scratch%") + link.command),
+        command = _words(["env"] + variables + shell_command + link.command),
         exports = "\n".join(["export %s=%s" % (name, shell.quote(value)) for name, value in link.env.items()]),
         find_linker = _clangs_linker(host) if host.is_clang else _GCCS_LINKER,
         flags = " ".join([shell.quote(each) for each in link.flags + flags]),

@@ -37,7 +37,8 @@ def _spelled(file, forwarder):
     """Under --experimental_output_paths=strip, the folder of generated files has another name in a compile."""
     if file.is_source or file.root.path != forwarder.root:
         return file.path
-    return "../" * forwarder.path.removeprefix(forwarder.root + "/").count("/") + file.path.removeprefix(forwarder.root + "/")
+    depth = forwarder.path.removeprefix(forwarder.root + "/").count("/")
+    return "../" * depth + file.path.removeprefix(forwarder.root + "/")
 
 def write_forwarders(ctx, includes, headers, packages):
     """Writes one for each outer header of the SDK's own libraries.

@@ -39,7 +39,8 @@ def _problem(build):
     known = build.programs.archs
     for arch in build.archs:
         if known and arch.partition(":")[0] not in known:
-            return "the clang of %s can't compile for %s. It has %s. Change `archs`, or pin another release." % (build.tools.label, arch, ", ".join(sorted(known)))
+            message = "the clang of %s can't compile for %s. It has %s. Change `archs`, or pin another release."
+            return message % (build.tools.label, arch, ", ".join(sorted(known)))
     return None
 
 def _common(build):
@@ -67,14 +68,20 @@ def _prepare(ctx, build):
     )
 
 _PRODUCTS = {
-    "device_code": ["--cuda-device-only", "--gpu-bundle-output", "--save-temps=obj", "-Rpass-analysis=kernel-resource-usage"],
+    "device_code": [
+        "--cuda-device-only",
+        "--gpu-bundle-output",
+        "--save-temps=obj",
+        "-Rpass-analysis=kernel-resource-usage",
+    ],
     "fatbin": ["--cuda-device-only", "--gpu-bundle-output"],
     "hsaco": ["--cuda-device-only", "--no-gpu-bundle-output"],
     "object": [],
 }
 
 def _compile(build, prepared, step):
-    in_parallel = ["/bin/sh", prepared.inputs[0].path, str(step.jobs)] if step.jobs > 1 and step.product != "device_code" else []
+    is_parallel = step.jobs > 1 and step.product != "device_code"
+    in_parallel = ["/bin/sh", prepared.inputs[0].path, str(step.jobs)] if is_parallel else []
     return in_parallel + _common(build) + [
         "--rocm-device-lib-path=" + build.programs.bitcode[0],
         # The default hashes the source's absolute path.
@@ -92,8 +99,18 @@ def _compile(build, prepared, step):
 
 def _link(ctx, build, _scratch):
     assembler = ctx.actions.declare_file("_objs/%s/llvm-mc" % ctx.label.name)
-    ctx.actions.write(assembler, _ASSEMBLER.replace("$GPU_CLANG", build.programs.clang.program.path), is_executable = True)
-    flags = ["-B" + assembler.dirname, "--hip-link", "-fgpu-rdc", "-r", "-nostdlib", "-no-hip-rt", "-fuse-ld=lld", "-Wl,--build-id=none"]
+    script = _ASSEMBLER.replace("$GPU_CLANG", build.programs.clang.program.path)
+    ctx.actions.write(assembler, script, is_executable = True)
+    flags = [
+        "-B" + assembler.dirname,
+        "--hip-link",
+        "-fgpu-rdc",
+        "-r",
+        "-nostdlib",
+        "-no-hip-rt",
+        "-fuse-ld=lld",
+        "-Wl,--build-id=none",
+    ]
     return struct(
         command = _common(build) + flags + ["-O0" if build.is_debug else "-O3"],
         env = {},

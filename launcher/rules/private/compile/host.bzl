@@ -53,11 +53,12 @@ def _clang_major(toolchain):
 
 def _compile_command(tools, context, action_name, flags):
     action = dict(feature_configuration = tools["feature_configuration"], action_name = action_name)
+    external_includes = getattr(context, "external_includes", depset())
     variables = cc_common.create_compile_variables(
         user_compile_flags = flags,
         include_directories = context.includes,
         quote_include_directories = context.quote_includes,
-        system_include_directories = depset(transitive = [context.system_includes, getattr(context, "external_includes", depset())]),
+        system_include_directories = depset(transitive = [context.system_includes, external_includes]),
         preprocessor_defines = depset(transitive = [context.defines, context.local_defines]),
         use_pic = True,
         **tools

@@ -15,16 +15,19 @@ visibility("//...")
 def _check_format(build, format):
     vendor, archs = build.sdk.vendor, build.archs
     if not archs:
-        fail("%s: `supported_archs` has none of the requested architectures, and a kernel can't be left out. Give it `archs`." % build.label)
+        cause = "`supported_archs` has none of the requested architectures, and a kernel can't be left out."
+        fail("%s: %s Give it `archs`." % (build.label, cause))
     if format not in vendor.facts.formats:
-        fail("%s: %s has no format %s. Choose among %s." % (build.label, vendor.name, format, ", ".join(vendor.facts.formats)))
+        formats = ", ".join(vendor.facts.formats)
+        fail("%s: %s has no format %s. Choose among %s." % (build.label, vendor.name, format, formats))
 
     # sm_75 and compute_75 are one architecture, with and without its PTX.
     count = len({arch.rpartition("_")[2]: None for arch in archs})
     is_only_ptx = all([arch.startswith("compute_") for arch in archs])
     if format != "fatbin" and (count > 1 or format == "cubin" and is_only_ptx):
         remedy = "Give `archs` one, or use a fatbin."
-        fail("%s: a %s file is for one architecture, such as %s, and it has %s. %s" % (build.label, format, vendor.facts.example_architecture, ", ".join(archs), remedy))
+        message = "%s: a %s file is for one architecture, such as %s, and it has %s. %s"
+        fail(message % (build.label, format, vendor.facts.example_architecture, ", ".join(archs), remedy))
 
 def _kernel(ctx):
     label = title(ctx.label)
@@ -37,7 +40,14 @@ def _kernel(ctx):
     device = compile_device_code(ctx, build, [ctx.file.src], format, ctx.outputs.out)
     return [
         DefaultInfo(runfiles = ctx.runfiles([ctx.outputs.out])),
-        CompiledInfo(build = build, device_sources = [ctx.file.src], host_sources = {}, is_rdc = False, runtime = None),
+        CompiledInfo(
+            build = build,
+            device_sources = [ctx.file.src],
+            host_sources = {},
+            is_rdc = False,
+            runtime = None,
+            runtimes = {},
+        ),
         OutputGroupInfo(_dependency_files = device.dependency_files, device_code = device.device_code),
     ]
 

@@ -16,7 +16,7 @@ load(":headers.bzl", "headers_of")
 load(":host.bzl", "cc_tools")
 load(":host_code.bzl", "CXX_ENDINGS", "C_ENDINGS", "compile_host_code")
 load(":linking.bzl", "SYSTEM_LIBRARIES", "as_needed", "as_one_input", "link_archives", "link_libraries", "linked_with")
-load(":one_runtime.bzl", "device_code_of", "require_one_runtime")
+load(":one_runtime.bzl", "device_code_of", "require_one_runtime", "runtimes_in")
 load(":overridden.bzl", "refuse_hosts_libraries", "refuse_overridden")
 load(":target_sdk.bzl", "toolkits_of")
 load(":wheels.bzl", "find_installed_wheels", "use_wheels")
@@ -29,7 +29,8 @@ def _sources(ctx, endings):
 def _check_attributes(ctx, label):
     for file in [each for each in ctx.files.srcs + ctx.files.device_srcs if each.is_directory]:
         remedy = "Have its rule declare each file, or put a folder of headers in `hdrs`."
-        fail("%s: %s is a tree artifact, and each source needs an action of its own. %s" % (label, file.short_path, remedy))
+        message = "%s: %s is a tree artifact, and each source needs an action of its own. %s"
+        fail(message % (label, file.short_path, remedy))
     refuse_overridden(label, "`device_linkopts`", options(ctx, "device_linkopts"), True)
     refuse_hosts_libraries(label, options(ctx, "linkopts"))
     if ctx.attr.device_linkopts and not (ctx.attr.rdc or ctx.attr.lto):
@@ -40,10 +41,12 @@ def _require_agreement(ctx, build, deps):
     for other in [each for each in compiled if each.build.sdk.vendor == build.sdk.vendor]:
         if ctx.attr.runtime == "static" and other.runtime != "static":
             remedy = "Set runtime = \"static\" there too."
-            fail("%s: %s links the shared runtime, which the program would then need. %s" % (build.label, other.build.label, remedy))
+            message = "%s: %s links the shared runtime, which the program would then need. %s"
+            fail(message % (build.label, other.build.label, remedy))
         if build.is_rdc and other.is_rdc and build.archs and sorted(other.build.archs) != sorted(build.archs):
             theirs = "that of %s, which is for %s" % (other.build.label, other.build.archs)
-            fail("%s: its device code is for %s, and can't be linked with %s. Give both the same `archs`." % (build.label, build.archs, theirs))
+            message = "%s: its device code is for %s, and can't be linked with %s. Give both the same `archs`."
+            fail(message % (build.label, build.archs, theirs))
 
 def _link_sdk_in_wheels(ctx, build):
     """Returns a CcInfo that links whichever of the SDK's libraries the code uses, and ships none."""
@@ -100,10 +103,19 @@ def _device_code(ctx, build, sources, is_linked):
     found = {"dependency_files": compiled.dependency_files, "device_code": compiled.device_code}
     if is_linked:
         part = link_device_code(ctx, build, compiled.objects, options(ctx, "device_linkopts"))
-        return struct(link = [linked_with(ctx, part.flags, part.inputs)], outputs = [], unarchived = compiled.objects, **found)
+        link = linked_with(ctx, part.flags, part.inputs)
+        return struct(link = [link], outputs = [], unarchived = compiled.objects, **found)
     files = depset(compiled.objects)
     objects = cc_common.create_compilation_outputs(objects = files, pic_objects = files)
     return struct(link = [], outputs = [objects], unarchived = [], **found)
+
+def _runtimes(own, deps):
+    """A gpu_cc_library passes up what it found. Reading its inputs again would be quadratic on a chain."""
+    found = runtimes_in([own] + [each[CcInfo] for each in deps if CompiledInfo not in each])
+    for each in deps:
+        if CompiledInfo in each:
+            found = each[CompiledInfo].runtimes | found
+    return found
 
 def _library(ctx, label, is_extension = False):
     _check_attributes(ctx, label)
@@ -137,7 +149,8 @@ def _library(ctx, label, is_extension = False):
     own = CcInfo(compilation_context = build.own_context, linking_context = as_one_input(ctx, linked).linking_context)
     exported = public + [headers_of(build.sdk)] + [CcInfo(linking_context = each.linking_context) for each in private]
     info = cc_common.merge_cc_infos(direct_cc_infos = [own], cc_infos = exported)
-    require_one_runtime(label, [info])
+    runtimes = _runtimes(own, deps)
+    require_one_runtime(label, runtimes)
 
     runfiles = ctx.runfiles(ctx.files.data + wheels.links + of_runtime.links, transitive_files = carried)
     with_runfiles = deps + wheels.targets + ctx.attr.data
@@ -151,6 +164,7 @@ def _library(ctx, label, is_extension = False):
             host_sources = host.flags,
             is_rdc = bool(device.link),
             runtime = ctx.attr.runtime,
+            runtimes = runtimes,
         ),
         OutputGroupInfo(
             _dependency_files = device.dependency_files,
@@ -174,13 +188,27 @@ LIBRARY_ATTRIBUTES = ATTRIBUTES | DEVICE_LINK_ATTRIBUTES | {
     "deps": attr.label_list(doc = "As for `cc_library`.", providers = [CcInfo], aspects = [packages_aspect]),
     "device_linkopts": attr.string_list(doc = "Flags for the device link. Those of all targets in a program apply."),
     "device_srcs": attr.label_list(doc = "Files to compile as device code, whatever their ending.", allow_files = True),
-    "implementation_deps": attr.label_list(doc = "As for `cc_library`.", providers = [CcInfo], aspects = [packages_aspect]),
+    "implementation_deps": attr.label_list(
+        doc = "As for `cc_library`.",
+        providers = [CcInfo],
+        aspects = [packages_aspect],
+    ),
     "include_prefix": attr.string(doc = "As for `cc_library`."),
     "linkopts": attr.string_list(doc = "As for `cc_library`."),
     "lto": attr.bool(doc = "Optimizes device code across files, as it is linked. It implies `rdc`."),
-    "rdc": attr.bool(doc = "[Links device code](kernels.md#calling-device-code-in-another-file) across files and targets."),
-    "runtime": attr.string(doc = "`static` links CUDA's runtime statically. Its `gpu_cc_library` dependencies need the same.", default = "shared", values = ["shared", "static"]),
-    "srcs": attr.label_list(doc = "`.cu` and `.hip` are device code, for either vendor. `.cc`, `.cpp`, `.cxx` and `.c` are the host's. Headers here are private.", allow_files = DEVICE_ENDINGS + C_ENDINGS + CXX_ENDINGS + HEADER_ENDINGS),
+    "rdc": attr.bool(
+        doc = "[Links device code](kernels.md#calling-device-code-in-another-file) across files and targets.",
+    ),
+    "runtime": attr.string(
+        doc = "`static` links CUDA's runtime statically. Its `gpu_cc_library` dependencies need the same.",
+        default = "shared",
+        values = ["shared", "static"],
+    ),
+    "srcs": attr.label_list(
+        doc = """`.cu` and `.hip` are device code, for either vendor. `.cc`, `.cpp`, `.cxx` and `.c` are the host's.
+Headers here are private.""",
+        allow_files = DEVICE_ENDINGS + C_ENDINGS + CXX_ENDINGS + HEADER_ENDINGS,
+    ),
     "strip_include_prefix": attr.string(doc = "As for `cc_library`."),
     "textual_hdrs": attr.label_list(doc = "As for `cc_library`.", allow_files = True),
 }

@@ -80,16 +80,19 @@ def link_libraries(ctx, tools, libraries, beside):
     # For a program with no launcher. The older kind of search path comes before LD_LIBRARY_PATH, and
     # serves the libraries' own needs too. An SDK's other libraries, such as libz, must not be on it.
     flags.append("-Wl,--disable-new-dtags")
-    links = links_beside(ctx, tools, [file for file in needs if is_gpu_library(file.basename) and file not in libraries])
+    indirect = [file for file in needs if is_gpu_library(file.basename) and file not in libraries]
+    links = links_beside(ctx, tools, indirect)
 
     # The program runs on that copy where it is newer than the one that the toolchain links.
     if [file for file in needs if file.basename.startswith("libstdc++.")]:
         flags.append("-Wl,--allow-shlib-undefined")
-    return struct(info = linked_with(ctx, flags, needs + links, [to_link(ctx, tools, file) for file in libraries]), links = links)
+    linked = [to_link(ctx, tools, file) for file in libraries]
+    return struct(info = linked_with(ctx, flags, needs + links, linked), links = links)
 
 def link_archives(ctx, archives):
     """Returns the CcInfo of an SDK's static libraries. As flags they follow all that may need them."""
-    return linked_with(ctx, ["-Wl,--start-group"] + [each.path for each in archives] + ["-Wl,--end-group"] + SYSTEM_LIBRARIES, archives)
+    group = ["-Wl,--start-group"] + [each.path for each in archives] + ["-Wl,--end-group"]
+    return linked_with(ctx, group + SYSTEM_LIBRARIES, archives)
 
 def as_one_input(ctx, infos):
     """Joins what a target links itself. cc_shared_library refuses an input that has only a shared library.

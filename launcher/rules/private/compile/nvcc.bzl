@@ -25,7 +25,12 @@ _NOT_FOR_GENERATED_CODE = [
     "-Wno-zero-as-null-pointer-constant",
 ]
 _OF_GCC = ["-Wno-useless-cast"]
-_OF_CLANG = ["-Wno-unknown-warning-option", "-Wno-gnu-line-marker", "-Wno-missing-prototypes", "-Wno-reserved-identifier"]
+_OF_CLANG = [
+    "-Wno-unknown-warning-option",
+    "-Wno-gnu-line-marker",
+    "-Wno-missing-prototypes",
+    "-Wno-reserved-identifier",
+]
 
 def _find(files):
     by_name = {}
@@ -73,15 +78,23 @@ def release_problem(build):
         other, other_name = _newest(build.tools.versions, [word])
         if other and other != release:
             return "%s has %s %s and %s %s, which work only at one version. Pin %s to %s." % (
-                (build.tools.label, name, dotted(release), other_name, dotted(other), other_name, build.tools.versions[name])
+                build.tools.label,
+                name,
+                dotted(release),
+                other_name,
+                dotted(other),
+                other_name,
+                build.tools.versions[name],
             )
     runtime = major_of(build.sdk.libraries[runtime_stem(CUDA)])
     if runtime and runtime != release[0]:
-        return "%s has nvcc %s and the runtime of CUDA %d. Pin both from one release." % (build.sdk.label, dotted(release), runtime)
+        message = "%s has nvcc %s and the runtime of CUDA %d. Pin both from one release."
+        return message % (build.sdk.label, dotted(release), runtime)
     known = [number for number, span in _FACTS.architectures.items() if _is_within(release, *span)]
     for arch in build.archs if release <= _FACTS.known_until else []:
         if arch.partition("_")[2].rstrip("af") not in known:
-            return "nvcc %s can't compile for %s. It has sm_%s. Change `archs`, or pin another release." % (dotted(release), arch, ", sm_".join(known))
+            message = "nvcc %s can't compile for %s. It has sm_%s. Change `archs`, or pin another release."
+            return message % (dotted(release), arch, ", sm_".join(known))
     return None
 
 def _gcc_problem(build):
@@ -90,8 +103,10 @@ def _gcc_problem(build):
     is_allowed = any([flag.endswith("-allow-unsupported-compiler") for flag in build.copts])
     if not release or release > _FACTS.known_until or build.host.gcc <= newest or is_allowed:
         return None
-    remedy = "Use an older one, as with --repo_env=CC=gcc-%d, pin a newer nvcc, or add -allow-unsupported-compiler to copts." % newest
-    return "nvcc %s takes GCC up to %d, and the C++ toolchain's is %d. %s" % (dotted(release), newest, build.host.gcc, remedy)
+    remedy = "Use an older one, as with --repo_env=CC=gcc-%d, pin a newer nvcc," % newest
+    remedy += " or add -allow-unsupported-compiler to copts."
+    message = "nvcc %s takes GCC up to %d, and the C++ toolchain's is %d. %s"
+    return message % (dotted(release), newest, build.host.gcc, remedy)
 
 def _code_flag(arch, kind):
     own_kind, _, number = arch.partition("_")
@@ -170,7 +185,8 @@ def _link(ctx, build, scratch):
     env, inputs = {}, [host_flags]
     if build.is_lto:
         if not build.programs.optimizer:
-            fail("%s: lto = True needs libnvvm.so, which %s lacks. %s" % (build.label, build.tools.label, build.tools.remedy))
+            message = "%s: lto = True needs libnvvm.so, which %s lacks. %s"
+            fail(message % (build.label, build.tools.label, build.tools.remedy))
 
         # nvlink looks for it under this very name, beside the folder in that variable. Not every SDK has it there.
         inputs.append(ctx.actions.declare_file("_objs/%s/nvvm/lib64/libnvvm.so" % ctx.label.name))

@@ -44,5 +44,6 @@ def refuse_hosts_libraries(label, flags):
         stem = "lib" + flag.removeprefix("-l")
         if flag.startswith("-l") and (stem in stubs or is_gpu_library(stem.removesuffix("_static") + ".so")):
             target = stubs.get(stem) or link_name(stem + ".so")
-            remedy = "Put @SDK//cc:%s in `deps` instead. With `wheels` as the SDK, their libraries need no flag." % target
+            remedy = "Put @SDK//cc:%s in `deps` instead." % target
+            remedy += " With `wheels` as the SDK, their libraries need no flag."
             fail("%s: `linkopts` has %s, which would be the host's. %s" % (label, flag, remedy))

@@ -30,7 +30,8 @@ def _headers(ctx):
         return headers_of(sdk)
     stand_ins = {name: ctx.actions.declare_file("%s.missing/%s" % (ctx.label.name, name)) for name in split_off}
     for name, file in stand_ins.items():
-        ctx.actions.write(file, '#error "%s lacks these headers. Add %s, to gpu.yaml and lock again."\n' % (sdk.label, split_off[name]))
+        message = "%s lacks these headers. Add %s, to gpu.yaml and lock again." % (sdk.label, split_off[name])
+        ctx.actions.write(file, '#error "%s"\n' % message)
     context = cc_common.create_compilation_context(
         headers = depset(stand_ins.values()),
         includes = depset([file.path.removesuffix("/" + name) for name, file in stand_ins.items()]),
@@ -44,7 +45,8 @@ def _require(ctx, sdk, found, what):
         return
     known = sdk.vendor.facts.header_packages if sdk.vendor else {}
     packages = [": " + names for start, names in known.items() if start.lower().rstrip("/") == ctx.label.name]
-    fail("%s: %s has no %s. Add its package to gpu.yaml, and lock again%s." % (title(ctx.label), sdk.label, what, "".join(packages)))
+    message = "%s: %s has no %s. Add its package to gpu.yaml, and lock again%s."
+    fail(message % (title(ctx.label), sdk.label, what, "".join(packages)))
 
 def packages_with(ctx, file):
     """Finds what a file of an SDK needs.
@@ -115,8 +117,20 @@ def _driver(ctx):
     headers = [file for path, file in sdk.files.items() if ("/" + path).rpartition("/include/")[2] in facts["headers"]]
     _require(ctx, sdk, headers, facts["headers"][0])
     source = ctx.actions.declare_file(name + ".c")
-    run_tool(ctx, ["stub", source, ctx.label.name] + headers, inputs = headers, outputs = [source], mnemonic = "GpuDriverStub")
-    _, objects = cc_common.compile(actions = ctx.actions, name = name, srcs = [source], user_compile_flags = ["-w", "-fvisibility=default"], **tools)
+    run_tool(
+        ctx,
+        ["stub", source, ctx.label.name] + headers,
+        inputs = headers,
+        outputs = [source],
+        mnemonic = "GpuDriverStub",
+    )
+    _, objects = cc_common.compile(
+        actions = ctx.actions,
+        name = name,
+        srcs = [source],
+        user_compile_flags = ["-w", "-fvisibility=default"],
+        **tools
+    )
     stub = cc_common.link(
         actions = ctx.actions,
         name = name,

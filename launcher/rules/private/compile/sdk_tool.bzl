@@ -27,13 +27,19 @@ def _of_compiler(sdk, name):
     if name in _COMPILERS:
         files += [file for file in sdk.files.values() if file.basename in sdk.vendor.facts.static_libraries]
         more.append(sdk.headers)
-    return struct(files = depset(files, transitive = more), library_folders = programs.library_folders, packages = [], program = programs.by_name[name])
+    return struct(
+        files = depset(files, transitive = more),
+        library_folders = programs.library_folders,
+        packages = [],
+        program = programs.by_name[name],
+    )
 
 def _of_package(ctx, sdk, name):
     """Describes any other program. Debian's expect their libraries to be installed."""
     program = sdk.files.get("bin/" + name)
     if not program:
-        fail("%s: %s has no %s. Add the package that has it to gpu.yaml, and lock again." % (title(ctx.label), sdk.label, name))
+        message = "%s: %s has no %s. Add the package that has it to gpu.yaml, and lock again."
+        fail(message % (title(ctx.label), sdk.label, name))
     packages = packages_with(ctx, program)
     files = depset(transitive = [each.files for each in packages])
     root = program.dirname.removesuffix("/bin")

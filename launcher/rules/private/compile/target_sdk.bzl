@@ -26,7 +26,8 @@ def _describe(ctx, files, wheels):
 def _in_wheels(ctx, label):
     roots = [merge for merge in collect(ctx, ctx.attr.wheels, []).merges if merge.kind == "root"]
     if not roots:
-        fail("%s: it has no `sdk`, and `wheels` has none of NVIDIA's. Give it sdk = \"@cuda\", or add nvidia-cuda-nvcc to `wheels`." % label)
+        remedy = "Give it sdk = \"@cuda\", or add nvidia-cuda-nvcc to `wheels`."
+        fail("%s: it has no `sdk`, and `wheels` has none of NVIDIA's. %s" % (label, remedy))
     (root,) = roots
 
     # Headers include each other by relative paths, so they are taken from the merged root. Libraries are
@@ -37,7 +38,8 @@ def _in_wheels(ctx, label):
     executors = wheels_of(ctx.attr.exec_wheels)
     tools = _describe(None, merged_root([each for each in executors if each.layout.is_for_root]), executors)
     library = sdk.libraries.get(runtime_stem(sdk.vendor)) if sdk.vendor else None
-    return struct(runtime = [each for each in root.members if library in each.scanned.to_list()], sdk = sdk, tools = tools)
+    runtime = [each for each in root.members if library in each.scanned.to_list()]
+    return struct(runtime = runtime, sdk = sdk, tools = tools)
 
 def toolkits_of(ctx, label):
     """Finds a target's SDK, or fails.
@@ -51,7 +53,8 @@ def toolkits_of(ctx, label):
       as `tools`, for the compiler; and the packages that have the `runtime`.
     """
     if not ctx.attr.sdk and not ctx.attr.wheels:
-        remedy = "Give its select() one, as with --@gpu_runfiles//:vendor=cuda, or skip the target with target_compatible_with."
+        remedy = "Give its select() one, as with --@gpu_runfiles//:vendor=cuda,"
+        remedy += " or skip the target with target_compatible_with."
         fail("%s: it has no `sdk` in this configuration. %s" % (label, remedy))
     found = _named(ctx) if ctx.attr.sdk else _in_wheels(ctx, label)
     if not found.sdk.vendor:

@@ -42,13 +42,15 @@ def _libraries(files):
     return {files[each[-1]].basename.partition(".")[0]: files[each[-1]] for each in sorted(ranked, reverse = True)}
 
 def _linkable(files, libraries):
-    archives = sorted([path for path in files if path.endswith(".a")], key = lambda path: ("_static." in path, -len(path)))
+    archives = [path for path in files if path.endswith(".a")]
+    archives = sorted(archives, key = lambda path: ("_static." in path, -len(path)))
     static = {link_name(path): files[path] for path in archives}
     return static | {link_name(file.basename): file for file in libraries.values()}
 
 def _include_folders(files):
     """A toolkit as NVIDIA installs it may have its headers under targets/PLATFORM alone."""
-    nested = [path.partition("/include/")[0] + "/" for path in files if path.startswith("targets/") and "/include/" in path]
+    headers = [path for path in files if path.startswith("targets/") and "/include/" in path]
+    nested = [path.partition("/include/")[0] + "/" for path in headers]
     is_flat = [vendor for vendor in VENDORS if vendor.facts.main_header in files]
     return [("" if is_flat or not nested else min(nested)) + folder + "/" for folder in _INCLUDES]
 

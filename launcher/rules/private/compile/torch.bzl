@@ -11,7 +11,10 @@ visibility("//...")
 TORCH = struct(
     name = "torch",
     includes = ["torch/include", "torch/include/torch/csrc/api/include"],
-    libraries = ["torch/lib/lib%s.so" % name for name in ("c10", "c10_cuda", "c10_hip", "torch", "torch_cpu", "torch_cuda", "torch_hip", "torch_python")],
+    libraries = [
+        "torch/lib/lib%s.so" % name
+        for name in ("c10", "c10_cuda", "c10_hip", "torch", "torch_cpu", "torch_cuda", "torch_hip", "torch_python")
+    ],
 )
 
 # torch has its own conversions for half precision, which the SDK's would make ambiguous.
@@ -53,7 +56,8 @@ def _cuda_majors(wheels):
 def _problem(version, majors, sdk):
     is_for_rocm = "+rocm" in version
     if is_for_rocm != (sdk.vendor == ROCM) and (is_for_rocm or majors):
-        return "torch %s is not built for %s, which %s is. Take a torch and an SDK of one vendor." % (version, sdk.vendor.name, sdk.label)
+        message = "torch %s is not built for %s, which %s is. Take a torch and an SDK of one vendor."
+        return message % (version, sdk.vendor.name, sdk.label)
     ours = major_of(sdk.libraries[runtime_stem(CUDA)]) if sdk.vendor == CUDA else None
     if ours and majors and ours not in majors:
         remedy = "Pin the compiler and runtime of CUDA %d, or take another torch." % majors[0]

@@ -1,7 +1,7 @@
 """What compiling has to know of each vendor, whichever compiler does it."""
 
 load("//launcher/rules/private:names.bzl", "architectures_in")
-load("//launcher/rules/private:vendors.bzl", "COMPILERS", "LINKED", "MERGED_ROOT")
+load("//launcher/rules/private:vendors.bzl", "ARCHITECTURE_PREFIXES", "COMPILERS", "LINKED", "MERGED_ROOT")
 load(":versions.bzl", "dotted", "major_of", "release_of")
 
 visibility("//...")
@@ -29,7 +29,14 @@ def _default_cuda_archs(sdk):
 
 def _cuda_for_editors(sdk):
     # An editor's clang may be older than the architecture, and parses the host's side in any case.
-    return ["-xcuda", "--cuda-host-only", "--cuda-path=" + _root(sdk), "--no-cuda-version-check", "-nocudalib", "-Wno-unknown-cuda-version"]
+    return [
+        "-xcuda",
+        "--cuda-host-only",
+        "--cuda-path=" + _root(sdk),
+        "--no-cuda-version-check",
+        "-nocudalib",
+        "-Wno-unknown-cuda-version",
+    ]
 
 def _cuda_wheel_folders(sdk):
     """From CUDA 13 on, most wheels share one folder."""
@@ -52,7 +59,8 @@ HIP_RUNTIME_HEADER = ["-include", _OF_ROCM.device_headers[0]]
 
 def _is_rocm_arch(name):
     processor = name.partition(":")[0]
-    return architectures_in(processor) == [processor] or (processor.startswith("gfx") and processor.endswith("-generic"))
+    is_generic = processor.startswith(ARCHITECTURE_PREFIXES["ROCm"]) and processor.endswith("-generic")
+    return is_generic or architectures_in(processor) == [processor]
 
 def rocm_flags(sdk):
     """Tells a clang where the SDK is, and which. Debian has no file that says so, and clang would assume 3.5."""

@@ -31,12 +31,18 @@ def own_wheels(target):
     """
     wheels, label = wheels_of([target]), target.label
     in_repository = [each for each in wheels if repository_of(each.root) == label.repo_name]
-    with_name = [each for each in wheels if each.name.replace("-", "_") in (label.name, label.package) or each.label == title(label)]
+    names = (label.name, label.package)
+    with_name = [each for each in wheels if each.name.replace("-", "_") in names or each.label == title(label)]
     return with_name or in_repository or wheels
 
 def files_of(wheels):
     """Returns each of their files by its path in site-packages."""
     return {path: file for wheel in wheels for path, file in by_path(wheel).items()}
+
+def include_folders(paths):
+    """Returns every folder named `include` above these paths, the shortest first."""
+    folders = {path.partition("/include/")[0] + "/include": None for path in paths if "/include/" in path}
+    return sorted(folders, key = len)
 
 def usual_includes(files):
     """Returns the folders, such as `jaxlib/include`, in which wheels keep headers for others.
@@ -124,8 +130,8 @@ def _require_usable(label, target):
     files = files_of(own_wheels(target))
     headers = [path for path, file in files.items() if file.extension in _HEADERS]
     if headers and not usual_includes(files) and not any([is_in_vendor_folder(path) for path in headers]):
-        folders = [path.partition("/include/")[0] + "/include" for path in headers if "/include/" in path]
-        example = min(folders, key = len) if folders else headers[0].rpartition("/")[0]
+        folders = include_folders(headers)
+        example = folders[0] if folders else headers[0].rpartition("/")[0]
         remedy = "Put a gpu_cc_wheel of it in `deps`, with includes = [%r] or the like." % example
         fail("%s: `wheels` has %s, whose headers are in no usual folder. %s" % (label, title(target.label), remedy))
 

@@ -28,5 +28,6 @@ def split_words(text, attribute):
             else:
                 word += character
     if quote or is_escaped:
-        fail("`%s` has %r, which ends inside a quote or with a backslash. Close the quote, or double the backslash." % (attribute, text))
+        remedy = "Close the quote, or double the backslash."
+        fail("`%s` has %r, which ends inside a quote or with a backslash. %s" % (attribute, text, remedy))
     return [each for each in words + [word] if each != None]

@@ -10,7 +10,7 @@ Only macros may load this file. What it knows of this machine would get into a r
 
 load("@gpu_runfiles_devices//:devices.bzl", "IGNORES_SHELL", "LOCAL_GPUS", "LOCAL_MODELS", "MEMORY_MEGABYTES", "SHELL")
 load("//launcher/rules/private:macros.bzl", "OF_EVERY_TARGET", "among", "constrained", "with_tags")
-load("//launcher/rules/private:vendors.bzl", "DEVICE_VARIABLES")
+load("//launcher/rules/private:vendors.bzl", "ARCHITECTURE_PREFIXES", "DEVICE_VARIABLES")
 load(":hardware.bzl", "HARDWARE", "gpu_hardware")
 load(":needs.bzl", "as_attributes", "fits")
 
@@ -85,6 +85,9 @@ def _inherited_variables(env):
     """Without these, a test would take devices that its user has hidden."""
     return [] if IGNORES_SHELL else [name for name in DEVICE_VARIABLES + [_POOL, _SHARES] if name not in env]
 
+def _count_of_vendor(archs, prefix):
+    return len([arch for arch in archs if arch.startswith(prefix)])
+
 def unfit_devices(needs, local_gpus, models):
     """Counts the devices of Bazel's resource `gpu` that a test can't use.
 
@@ -99,8 +102,8 @@ def unfit_devices(needs, local_gpus, models):
     if not (needs.archs or needs.megabytes):
         return 0
     fitting = [arch for arch, megabytes in models if fits(needs, arch, megabytes)]
-    of_nvidia = len([arch for arch in fitting if arch.startswith("sm_")])
-    enough = [count for count in (of_nvidia, len(fitting) - of_nvidia) if count >= needs.gpus]
+    counts = [_count_of_vendor(fitting, prefix) for prefix in ARCHITECTURE_PREFIXES.values()]
+    enough = [count for count in counts if count >= needs.gpus]
     return max(local_gpus - min(enough or [0]), 0)
 
 def share_of_machine(gpus, unfit, local_gpus, variables):

@@ -19,7 +19,8 @@ def _main(ctx, label):
         found = [file for file in sources if runfile_name(file).endswith("/" + given)]
     if len(found) != 1:
         origin = "main = %r" % given if ctx.attr.main else "with no `main`, %s" % given
-        fail("%s: %s must name one of srcs, and it names %d. Set `main` to the path of the file to run." % (title(label), origin, len(found)))
+        message = "%s: %s must name one of srcs, and it names %d. Set `main` to the path of the file to run."
+        fail(message % (title(label), origin, len(found)))
     return found[0]
 
 def _what_to_run(ctx, label):

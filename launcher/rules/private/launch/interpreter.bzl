@@ -9,7 +9,9 @@ visibility("//...")
 def _interpreter(ctx):
     program = ctx.attr.program
     if LaunchedInfo not in program:
-        fail("%s: %s is no Python target with our entry as its `main`. Its py_rule has to pass `main` and `deps` on." % (title(ctx.label), title(program.label)))
+        message = "%s: %s is no Python target with our entry as its `main`. %s"
+        remedy = "Its py_rule has to pass `main` and `deps` on."
+        fail(message % (title(ctx.label), title(program.label), remedy))
     launched = program[LaunchedInfo]
     executable = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.symlink(output = executable, target_file = launched.interpreter_stub, is_executable = True)
@@ -18,7 +20,12 @@ def _interpreter(ctx):
     runfiles = ctx.runfiles([program[DefaultInfo].files_to_run.executable])
     return [
         DefaultInfo(executable = executable, runfiles = runfiles.merge(program[DefaultInfo].default_runfiles)),
-        LaunchedInfo(interpreter_stub = None, label = ctx.label, python = launched.python, stub = launched.interpreter_stub),
+        LaunchedInfo(
+            interpreter_stub = None,
+            label = ctx.label,
+            python = launched.python,
+            stub = launched.interpreter_stub,
+        ),
         program[PackagesInfo],
     ]
 

@@ -20,7 +20,11 @@ def launch_attributes(needed = lambda label: label):
         "sdks": attr.label_list(aspects = [packages_aspect]),
         "_compilers": attr.label(default = needed(Label("//launcher:compilers"))),
         "_launcher": attr.label(default = needed(Label(":launcher.zip")), allow_single_file = True),
-        "_loader": attr.label(default = needed(Label("//launcher:loader")), allow_single_file = True, aspects = [packages_aspect]),
+        "_loader": attr.label(
+            default = needed(Label("//launcher:loader")),
+            allow_single_file = True,
+            aspects = [packages_aspect],
+        ),
         "_site": attr.label(default = needed(Label(":site.zip")), allow_single_file = True),
         "_site_packages": attr.label(default = SITE_PACKAGES_FLAG),
         "_stub": attr.label(default = needed(Label("//launcher:stub")), allow_single_file = True),

@@ -21,14 +21,16 @@ def _models(text):
     for entry in text.split(",") if text else []:
         arch, _, megabytes = entry.partition(":")
         if parse_archs([arch]) != [arch] or "+" in arch or not megabytes.isdigit():
-            fail("%s is %r. Set it to such as sm_90:81008,sm_75:15095, as `gpu-runfiles bazelrc` does, or unset it." % (_MODELS, text))
+            remedy = "Set it to such as sm_90:81008,sm_75:15095, as `gpu-runfiles bazelrc` does, or unset it."
+            fail("%s is %r. %s" % (_MODELS, text, remedy))
         models.append((arch, int(megabytes)))
     return models
 
 def _machine(ctx):
     count = ctx.getenv(_COUNT, "").strip()
     if count and not count.isdigit():
-        fail("%s is %r. Set it to the number of this machine's GPUs, as `gpu-runfiles bazelrc` does, or unset it." % (_COUNT, count))
+        message = "%s is %r. Set it to the number of this machine's GPUs, as `gpu-runfiles bazelrc` does, or unset it."
+        fail(message % (_COUNT, count))
 
     # Read only where they matter, since each change to one loads the users' packages again.
     names = DEVICE_VARIABLES + ["GPU_RUNFILES_DEVICES", "GPU_RUNFILES_TESTS_PER_DEVICE"] if count else []

@@ -1,6 +1,7 @@
 """What a test needs of its devices. gpu_runfiles/_testing/needs.py is tested on the same cases."""
 
 load("//launcher/rules/private:names.bzl", "architectures_in")
+load("//launcher/rules/private:vendors.bzl", "ARCHITECTURE_PREFIXES")
 
 visibility("//...")
 
@@ -14,6 +15,9 @@ NEEDS_ATTRIBUTES = {
 }
 
 _MEGABYTES = {"G": 1024, "M": 1}
+
+# Only these architectures are in an order, so only they take a +.
+_NUMBERED = ARCHITECTURE_PREFIXES["CUDA"]
 
 def needs_of(name, gpus, gpu_archs, gpu_memory):
     """Checks what the user gave to a test's macro.
@@ -52,15 +56,24 @@ def from_attributes(attr):
     return struct(archs = attr.gpu_archs, gpus = attr.gpus, megabytes = attr.gpu_megabytes)
 
 def parse_archs(given):
-    """Returns the list in one spelling, or None if it is no list of architectures."""
-    archs = [_parse_arch(str(each).strip().lower()) for each in given] if type(given) in ("list", "tuple") else [None]
+    """Reads a list of architectures.
+
+    Args:
+      given: The user's `gpu_archs`.
+
+    Returns:
+      The list in one spelling, or None if it is no such list.
+    """
+    if type(given) not in ("list", "tuple"):
+        return None
+    archs = [_parse_arch(str(each).strip().lower()) for each in given]
     return None if None in archs else archs
 
 def _parse_arch(name):
-    if not name.startswith("sm_"):
+    if not name.startswith(_NUMBERED):
         return name if architectures_in(name) == [name] else None
     ending = name[-1] if name[-1] in "a+" else ""
-    number = name.removeprefix("sm_").removesuffix(ending)
+    number = name.removeprefix(_NUMBERED).removesuffix(ending)
     if not (_is_number(number) and len(number) in (2, 3)):
         return None
 
@@ -92,6 +105,6 @@ def fits(needs, arch, megabytes):
     return (is_listed or not needs.archs) and megabytes >= needs.megabytes
 
 def _includes(wanted, arch):
-    if wanted.endswith("+") and arch.startswith("sm_"):
-        return int(arch[len("sm_"):]) >= int(wanted[len("sm_"):-1])
+    if wanted.endswith("+") and arch.startswith(_NUMBERED):
+        return int(arch.removeprefix(_NUMBERED)) >= int(wanted.removeprefix(_NUMBERED).removesuffix("+"))
     return wanted == arch

@@ -98,7 +98,8 @@ def plan(ctx, program, named, reached, loader, python, stub, interpreter_stub):
     }
     _write_request(ctx, request, fields, packages, reached.merges)
     scans = [package.scan for each in packages.values() for package in each if package.scan]
-    planned = struct(request = request, inputs = depset([request, ctx.file._stub] + scans), outputs = tuple(outputs.items()))
+    inputs = depset([request, ctx.file._stub] + scans)
+    planned = struct(request = request, inputs = inputs, outputs = tuple(outputs.items()))
     _run(ctx, ["plan", request], planned.inputs, outputs)
     return planned
 
@@ -118,7 +119,8 @@ def plan_without(ctx, planned, excluded, folder):
     for name, file in planned.outputs:
         declare = ctx.actions.declare_directory if file.is_directory else ctx.actions.declare_file
         outputs[name] = declare(folder + "/" + name)
-    _run(ctx, ["replan", planned.request, excluded, outputs["plan"].dirname], depset([excluded], transitive = [planned.inputs]), outputs)
+    arguments = ["replan", planned.request, excluded, outputs["plan"].dirname]
+    _run(ctx, arguments, depset([excluded], transitive = [planned.inputs]), outputs)
     return {file: outputs[name] for name, file in planned.outputs}
 
 def _run(ctx, arguments, inputs, outputs):

@@ -23,7 +23,8 @@ def _python_plan(ctx):
     label = ctx.label.same_package_label(ctx.label.name.removesuffix(PLAN))
     if not ctx.attr.is_linux:
         if ctx.attr.sdks:
-            fail("%s: `sdks` work only on Linux. Make its select() empty for other systems, or skip the target with target_compatible_with." % title(label))
+            remedy = "Make its select() empty for other systems, or skip the target with target_compatible_with."
+            fail("%s: `sdks` work only on Linux. %s" % (title(label), remedy))
         return [PyInfo(transitive_sources = depset())]
 
     toolchain = ctx.attr._python[ToolchainPythonInfo]
@@ -65,7 +66,11 @@ _ATTRIBUTES = launch_attributes(_on_linux) | NEEDS_ATTRIBUTES | {
     "is_linux": attr.bool(),
     "is_test": attr.bool(),
     "pyc_collection": attr.string(default = "inherit"),
-    "sources": attr.label_list(doc = "Linters would check these again under the name `srcs`.", allow_files = True, aspects = [packages_aspect]),
+    "sources": attr.label_list(
+        doc = "Linters would check these again under the name `srcs`.",
+        allow_files = True,
+        aspects = [packages_aspect],
+    ),
     "_python": attr.label(default = _on_linux(Label("//launcher/rules/private/packages:python"))),
 }
 

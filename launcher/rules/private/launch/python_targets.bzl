@@ -91,7 +91,8 @@ def _check(name, given, py_rule, pytest):
     if "main_module" in given and "main" in given:
         fail("%s: `main` can't go with main_module. Remove one of the two." % name)
     if py_rule != None and type(py_rule) not in ("builtin_function_or_method", "function", "macro", "rule"):
-        fail("%s: py_rule is %r. It takes the rule or macro itself: load it, and write its name with no quotes." % (name, py_rule))
+        message = "%s: py_rule is %r. It takes the rule or macro itself: load it, and write its name with no quotes."
+        fail(message % (name, py_rule))
     for key in ("deps", "srcs"):
         if type(given.get(key, [])) not in ("list", "select"):
             fail("%s: `%s` is %r. It takes a list of labels, or a select() of lists." % (name, key, given[key]))
@@ -112,6 +113,7 @@ def _require_entry(name):
     main = declared.get("main") if declared else None
     if not str(main).endswith(name + ENTRY):
         fail((
-            "%s: its py_rule did not declare a target of this name with main = %r, so it would run on the host's CUDA or ROCm." +
+            "%s: its py_rule did not declare a target of this name with main = %r," +
+            " so it would run on the host's CUDA or ROCm." +
             " Have that macro pass `name`, `main`, `srcs` and `deps` on. To run pytest, give gpu_py_test pytest = True."
         ) % (name, name + ENTRY))

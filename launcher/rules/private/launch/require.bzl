@@ -30,7 +30,8 @@ def check_launcher(target, ctx):
     """
     if not ctx.rule or not _needs_checking(target, ctx):
         return []
-    remedy = _REMEDIES.get(ctx.rule.kind) or "Tag it manual, and wrap it in " + ("gpu_test" if ctx.rule.kind.endswith("_test") else "gpu_binary")
+    wrapper = "gpu_test" if ctx.rule.kind.endswith("_test") else "gpu_binary"
+    remedy = _REMEDIES.get(ctx.rule.kind) or "Tag it manual, and wrap it in " + wrapper
     start = "%s has no launcher, so it would run on the host's CUDA or ROCm. It depends on " % title(ctx.label)
     end = ". %s, from @gpu_runfiles//:defs.bzl. If it never uses a GPU library, tag it %s." % (remedy, _EXEMPT)
     packages = target[PackagesInfo].own.to_list()
@@ -44,5 +45,11 @@ def check_launcher(target, ctx):
     if not scans:
         return []
     passed = ctx.actions.declare_file(ctx.label.name + ".needs_no_gpu_launcher")
-    run_tool(ctx, ["require", passed, start, end] + scans, inputs = scans, outputs = [passed], mnemonic = "GpuRequireLauncher")
+    run_tool(
+        ctx,
+        ["require", passed, start, end] + scans,
+        inputs = scans,
+        outputs = [passed],
+        mnemonic = "GpuRequireLauncher",
+    )
     return [OutputGroupInfo(_validation = depset([passed]))]

@@ -36,8 +36,11 @@ def _wrapper(ctx):
     inner = wrapped[_EnvInfo] if _EnvInfo in wrapped else _EnvInfo(env = {}, inherit = [])
     env = inner.env | expand_env(ctx, ctx.attr.env, ctx.attr.data)
     if LaunchedInfo in wrapped and (ctx.attr.sdks or ctx.attr.allow_host):
+        message = "WARNING: %s: sdks and allow_host do nothing, since %s has a launcher of its own."
+        message += " Give them to that target."
+
         # buildifier: disable=print
-        print("WARNING: %s: sdks and allow_host do nothing, since %s has a launcher of its own. Give them to that target." % (title(ctx.label), title(wrapped.label)))
+        print(message % (title(ctx.label), title(wrapped.label)))
     is_test = hasattr(ctx.attr, "gpus")
     program = struct(
         env = env,
@@ -60,7 +63,13 @@ def _wrapper(ctx):
     ] + [wrapped[provider] for provider in (PyInfo, PyRuntimeInfo) if provider in wrapped]
 
 _ATTRIBUTES = launch_attributes() | PACKAGE_ATTRIBUTES | {
-    "binary": attr.label(executable = True, cfg = "target", allow_files = True, mandatory = True, aspects = [_env_of, linked_aspect, packages_aspect]),
+    "binary": attr.label(
+        executable = True,
+        cfg = "target",
+        allow_files = True,
+        mandatory = True,
+        aspects = [_env_of, linked_aspect, packages_aspect],
+    ),
 }
 
 _TEST_ATTRIBUTES = NEEDS_ATTRIBUTES | {

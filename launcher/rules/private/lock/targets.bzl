@@ -74,7 +74,12 @@ def declare_lock_targets(name, src, urls, **kwargs):
             visibility = ["//visibility:private"],
             **shared
         )
-        programs[function] = shared | dict(srcs = [main], main = main, deps = [Label("//launcher/rules/private:_cli")], legacy_create_init = False)
+        programs[function] = shared | dict(
+            srcs = [main],
+            main = main,
+            deps = [Label("//launcher/rules/private:_cli")],
+            legacy_create_init = False,
+        )
     py_binary(
         name = name + ".update",
         tags = kwargs.get("tags"),

@@ -35,9 +35,18 @@ def _targets(attributes, names):
     return found
 
 def packages_of_sdk(ctx, sdk):
-    """Returns the packages of a target that is given as an SDK."""
+    """Returns the packages of a target that is given as an SDK.
+
+    Args:
+      ctx: The context of the rule that is given it.
+      sdk: The target.
+
+    Returns:
+      A list of PackageInfo.
+    """
     if sdk[PackagesInfo].as_sdk == None:
-        fail("%s: %s is a library or a program, and no SDK. Put it in `deps` or `data`, or make a gpu_sdk of its files." % (title(ctx.label), title(sdk.label)))
+        remedy = "Put it in `deps` or `data`, or make a gpu_sdk of its files."
+        fail("%s: %s is a library or a program, and no SDK. %s" % (title(ctx.label), title(sdk.label), remedy))
     return sdk[PackagesInfo].as_sdk
 
 def precompiles_wheels(ctx, pyc_collection):
@@ -108,7 +117,15 @@ def _of_other_rule(target, ctx, dependencies, links):
     inherited = inherited_from(dependencies)
     own = only(kept, inherited.own).to_list() + packages_among(ctx, rest)
     as_sdk = _as_sdk(ctx, sdks_among(outputs[0].to_list()), own) if outputs else None
-    return packages_info(ctx, dependencies, depset(own), only(kept, inherited.nested), links, as_sdk = as_sdk, covers_outputs = bool(outputs))
+    return packages_info(
+        ctx,
+        dependencies,
+        depset(own),
+        only(kept, inherited.nested),
+        links,
+        as_sdk = as_sdk,
+        covers_outputs = bool(outputs),
+    )
 
 def _has_entry(target, ctx):
     main = getattr(ctx.rule.attr, "main", None)

@@ -43,7 +43,8 @@ def compile_python(ctx, python, name, sources, outputs):
       outputs: A tree artifact for each folder among the runfiles that gets bytecode.
     """
     listing = ctx.actions.declare_file(name + ".listing")
-    ctx.actions.write(listing, ctx.actions.args().set_param_file_format("multiline").add_all(sources, map_each = _listing_lines))
+    lines = ctx.actions.args().set_param_file_format("multiline")
+    ctx.actions.write(listing, lines.add_all(sources, map_each = _listing_lines))
     version = getattr(python, "interpreter_version_info", None)
     release = "%s.%s" % (version.major, version.minor) if version else ""
     places = [word for pair in outputs.items() for word in pair]

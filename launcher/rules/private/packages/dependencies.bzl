@@ -7,7 +7,11 @@ visibility("//...")
 
 def with_packages(deps, data):
     """Returns each one that has packages as its `target`, its `info`, and whether it `is_nested`."""
-    found = [struct(target = each, info = each[PackagesInfo], is_nested = False) for each in deps if PackagesInfo in each]
+    found = [
+        struct(target = each, info = each[PackagesInfo], is_nested = False)
+        for each in deps
+        if PackagesInfo in each
+    ]
     return found + [
         struct(target = each, info = each[PackagesInfo], is_nested = LaunchedInfo in each)
         for each in data

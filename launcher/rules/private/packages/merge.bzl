@@ -49,7 +49,8 @@ def _split_folders(packages):
     """Returns the top folders in which one wheel has kernels, and another has libraries."""
     found = []
     for wheel in [each for each in packages if each.layout.kernel_folders]:
-        of_others = [folder for other in packages if other.scan != wheel.scan for folder in other.layout.library_folders]
+        others = [each for each in packages if each.scan != wheel.scan]
+        of_others = [folder for other in others for folder in other.layout.library_folders]
         found += [folder for folder in wheel.layout.kernel_folders if folder in of_others]
     return found
 

@@ -1,10 +1,35 @@
 """Sorts files into packages, and declares the one action that reads each."""
 
 load("@bazel_skylib//lib:structs.bzl", "structs")
-load("//launcher/rules/private:files.bzl", "LINKED_NAMES", "by_folder", "listing_line", "repository_of", "runfile_name", "title")
-load("//launcher/rules/private:names.bzl", "is_in_vendor_folder", "is_link_stub", "is_shared_library", "marks_a_gpu_wheel", "site_packages_of", "vendor_of", "wheel_name")
+load(
+    "//launcher/rules/private:files.bzl",
+    "LINKED_NAMES",
+    "by_folder",
+    "listing_line",
+    "repository_of",
+    "runfile_name",
+    "title",
+)
+load(
+    "//launcher/rules/private:names.bzl",
+    "is_in_vendor_folder",
+    "is_link_stub",
+    "is_shared_library",
+    "marks_a_gpu_wheel",
+    "site_packages_of",
+    "vendor_of",
+    "wheel_name",
+)
 load("//launcher/rules/private:tool.bzl", "IN_A_WORKER", "run_tool")
-load("//launcher/rules/private:vendors.bzl", "BUILD_TOOLS", "COMPILERS", "DRIVER_HEADERS", "MERGED_ROOT", "RECORDS", "WHEEL_WORDS")
+load(
+    "//launcher/rules/private:vendors.bzl",
+    "BUILD_TOOLS",
+    "COMPILERS",
+    "DRIVER_HEADERS",
+    "MERGED_ROOT",
+    "RECORDS",
+    "WHEEL_WORDS",
+)
 load(":bytecode.bzl", "ToolchainPythonInfo", "bytecode_of", "standard_bytecode")
 load(":providers.bzl", "PackageInfo")
 
@@ -54,7 +79,7 @@ def _vendors(files):
     return tuple([name for name in found if name])
 
 def _scan(ctx, key, listed, read, holds, lines = _listing_lines):
-    """Returns the fields of a package whose scan lists these files, and reads those. `_plan/action.py` explains `holds`."""
+    """Returns the fields of a package whose scan has `listed` and reads `read`. `_plan/action.py` explains `holds`."""
     scanned = depset(listed)
     start = "%s.%x" % (ctx.label.name, hash(key) & 0xffffffff)
     listing, scan = ctx.actions.declare_file(start + ".gpu_listing"), ctx.actions.declare_file(start + ".gpu_scan")
@@ -86,7 +111,9 @@ def sdk_package(ctx, root, files, key = "sdk", **fields):
     names = {file: runfile_name(file) + "/" for file in files}
     for name in names.values():
         if not name.startswith(root + "/"):
-            fail("%s: its GpuSdkInfo has %s, which is not under its root %s. Give the runfile path of a folder that holds them all." % (title(ctx.label), name[:-1], root))
+            message = "%s: its GpuSdkInfo has %s, which is not under its root %s. %s"
+            remedy = "Give the runfile path of a folder that holds them all."
+            fail(message % (title(ctx.label), name[:-1], root, remedy))
     listed = [file for file in files if not is_link_stub(names[file][len(root):])]
     is_archive = any([RECORDS in file.path for file in listed])
     read = [file for file in listed if not is_archive or _is_read_in_an_archive(file)]
@@ -188,7 +215,15 @@ def _tree_artifact(ctx, tree):
     )
     root = runfile_name(tree)
     scanned = _scan(ctx, root, [tree], [tree], "wheels", _tree_artifact_lines)
-    return new_package(ctx, "tree_artifact", root, files = depset([tree]), layout = layout, vendors = _vendors([tree]), **scanned)
+    return new_package(
+        ctx,
+        "tree_artifact",
+        root,
+        files = depset([tree]),
+        layout = layout,
+        vendors = _vendors([tree]),
+        **scanned
+    )
 
 def _outside_wheels(ctx, repository, files):
     if [file for file in files if runfile_name(file).startswith(repository + RECORDS)]:
@@ -196,7 +231,11 @@ def _outside_wheels(ctx, repository, files):
 
     # A wheel's programs lie beside its site-packages.
     tools = ["%s/bin/%s" % (repository, name) for name in BUILD_TOOLS if repository != "_main"]
-    found = [file for file in files if _is_library(file) or file.basename in BUILD_TOOLS and runfile_name(file) in tools]
+    found = [
+        file
+        for file in files
+        if _is_library(file) or (file.basename in BUILD_TOOLS and runfile_name(file) in tools)
+    ]
     if not found:
         return []
     scanned = _scan(ctx, repository, found, found, "other")

@@ -62,7 +62,10 @@ LaunchedInfo = provider(
     },
 )
 
-EntryInfo = provider(doc = "Marks the main file of a launched Python target.", fields = {"target": "That target's Label."})
+EntryInfo = provider(
+    doc = "Marks the main file of a launched Python target.",
+    fields = {"target": "That target's Label."},
+)
 
 ArchiveInfo = provider(doc = "What the lock says of an archive.", fields = ["name", "sdk", "version"])
 

@@ -48,5 +48,6 @@ def sdk_of_srcs(ctx):
     if not sdks:
         fail("%s: srcs has no files. Give it the SDK's, as in glob([\"rocm/**\"])." % title(ctx.label))
     if len(sdks) > 1:
-        fail("%s: an SDK is one folder, and srcs has files in %s. Declare a gpu_sdk for each." % (title(ctx.label), " and ".join([sdk.root for sdk in sdks])))
+        message = "%s: an SDK is one folder, and srcs has files in %s. Declare a gpu_sdk for each."
+        fail(message % (title(ctx.label), " and ".join([sdk.root for sdk in sdks])))
     return [DefaultInfo(files = sdks[0].files, runfiles = ctx.runfiles(transitive_files = sdks[0].files)), sdks[0]]

@@ -39,13 +39,18 @@ def _bytecode(ctx, python, runfiles):
     """
     if not python:
         return struct(of_trees = [], own = [], own_names = [])
-    in_place = {name: file for name, file in runfiles.named if name == runfile_name(file) and file not in runfiles.links}
+    in_place = {
+        name: file
+        for name, file in runfiles.named
+        if name == runfile_name(file) and file not in runfiles.links
+    }
     sources = [file for name, file in in_place.items() if file.extension == "py" and name not in runfiles.owners]
     own = _compile(ctx, python, 0, "", sources)
 
     # An edit leaves this file as it is, so the actions that read only names are not run again.
     names = ctx.actions.declare_file(ctx.label.name + ".bytecode.names")
-    ctx.actions.write(names, ctx.actions.args().set_param_file_format("multiline").add_all([own], map_each = _bytecode_line))
+    lines = ctx.actions.args().set_param_file_format("multiline")
+    ctx.actions.write(names, lines.add_all([own], map_each = _bytecode_line))
 
     trees = [name for name in in_place if _is_in_tree(runfiles, name)]
     of_trees = [(name, _compile(ctx, python, number, name, [in_place[name]])) for number, name in enumerate(trees, 1)]
@@ -121,11 +126,13 @@ def contents(ctx):
     Returns:
       The listings `sdk` and `app`, and a depset of the files that `app` leaves `unread` until they are packed;
       `runfiles`, from `runfiles_of`; `named`, as there, with the release's own plans and bytecode;
-      the files that are `planned`, as keys; the `executables`; the label of a `python_target`; and what `packages_listing` needs.
+      the files that are `planned`, as keys; the `executables`; the label of a `python_target`;
+      and what `packages_listing` needs.
     """
     binary = ctx.attr.binary
     if LaunchedInfo not in binary:
-        fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. Make it one, or wrap it in gpu_binary." % binary.label)
+        remedy = "Make it one, or wrap it in gpu_binary."
+        fail("%s is not a gpu_py_binary or gpu_binary, so it has no SDK to release. %s" % (binary.label, remedy))
     program, info, launched = binary[DefaultInfo], binary[PackagesInfo], binary[LaunchedInfo]
     runfiles = runfiles_of(ctx, program, info)
     bytecode = _bytecode(ctx, launched.python, runfiles)

@@ -113,7 +113,8 @@ def _data_layers(ctx, files, listed, count):
     for name, members in lists.items():
         layer, unused = _declare_layer(ctx, name), _declare(ctx, "unused", name)
         report = _declare(ctx, "reports", name + ".json")
-        pack(ctx, "data", [layer, members, candidates, unused, report], [layer, unused, report], unused_inputs_list = unused)
+        arguments = [layer, members, candidates, unused, report]
+        pack(ctx, "data", arguments, [layer, unused, report], unused_inputs_list = unused)
         layers.append(layer)
         reports.append(report)
     return struct(layers = layers, reports = reports, staying = staying)

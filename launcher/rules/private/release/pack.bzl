@@ -9,7 +9,10 @@ ENDINGS = {"gzip": ".tar.gz", "none": ".tar", "zstd": ".tar.zst"}
 
 PACK_ATTRIBUTES = TOOL | {
     "compression": attr.string(),
-    "_zstd": attr.label(default = lambda compression: Label("@gpu_runfiles_wheels//:zstd") if compression == "zstd" else None, cfg = "exec"),
+    "_zstd": attr.label(
+        default = lambda compression: Label("@gpu_runfiles_wheels//:zstd") if compression == "zstd" else None,
+        cfg = "exec",
+    ),
 }
 
 def pack(ctx, command, arguments, outputs, inputs = [], **action):
