@@ -22,8 +22,12 @@ WHEELS = [
 BUILD = 'filegroup(name = "all", srcs = glob(["**"]), visibility = ["//visibility:public"])'
 
 
+# Without its optimizing compiler the JVM hashes slowly, so each byte costs more on both sides.
+JVMS = {"Bazel's own JVM settings": "4", "the JVM's quick compiler alone": "1"}
+
+
 def main(scratch: Path) -> None:
-    with serve(scratch / "site") as site, new_workspace(scratch) as workspace:
+    with serve(scratch / "site") as site, new_workspace(scratch, is_large=True) as workspace:
         run([sys.executable, "-m", "pip", "download", "--no-deps", "-d", site.folder, *WHEELS])
         wheels = sorted(site.folder.iterdir())
         archives = [path.rename(path.with_name(f"w{n}.zip")) for n, path in enumerate(wheels)]
@@ -46,12 +50,14 @@ def main(scratch: Path) -> None:
             run(["sync"])
             return seconds(lambda: workspace.bazel("build", *targets, "--repository_cache="))
 
-        compare(
-            "Cold fetch, against http_archive",
-            lambda: cold("@cuda"),
-            lambda: cold(*(f"@{name}//:all" for name in places)),
-            rounds=9,
-        )
+        for title, level in JVMS.items():
+            with workspace.configured(f"startup --host_jvm_args=-XX:TieredStopAtLevel={level}"):
+                compare(
+                    f"Cold fetch with {title}, against http_archive",
+                    lambda: cold("@cuda"),
+                    lambda: cold(*(f"@{name}//:all" for name in places)),
+                    rounds=11,
+                )
         cold("@cuda")
         tree = workspace.repository("cuda.linux-x86_64")
         everything = [tree, *tree.parent.glob("[!@]*archive_w*")]
