@@ -102,7 +102,8 @@ def _writer(ctx):
     ctx.actions.expand_template(template = ctx.file._template, output = draft, substitutions = {"%entries%": entries})
 
     # As inputs of an action on this machine, generated headers are there for the editor.
-    generated = [file for file in depset(transitive = [each.files for each in infos]).to_list() if not file.is_source]
+    read = depset(transitive = [each.files for each in infos]).to_list()
+    generated = [file for file in read if not file.is_source]
     ctx.actions.run(
         executable = "cp",
         arguments = [draft.path, main.path],

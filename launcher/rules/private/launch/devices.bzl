@@ -106,6 +106,9 @@ def unfit_devices(needs, local_gpus, models):
     enough = [count for count in counts if count >= needs.gpus]
     return max(local_gpus - min(enough or [0]), 0)
 
+def _count_of_entries(text):
+    return len([each for each in text.split(",") if each.strip()])
+
 def share_of_machine(gpus, unfit, local_gpus, variables):
     """Says how much of the resource `gpu` a test takes.
 
@@ -121,7 +124,7 @@ def share_of_machine(gpus, unfit, local_gpus, variables):
     Returns:
       The amount, rounded down so that tests which fit together are not kept apart.
     """
-    counts = [len([each for each in variables.get(name, "").split(",") if each.strip()]) for name in _LISTS]
+    counts = [_count_of_entries(variables.get(name, "")) for name in _LISTS]
     visible = min([local_gpus] + [count for count in counts if count])
     text = variables.get(_SHARES, "").strip()
     shares = max(int(text), 1) if text.isdigit() else 1

@@ -37,7 +37,10 @@ def expand_env(ctx, env, targets):
     def expand(text):
         return ctx.expand_make_variables("env", ctx.expand_location(text, targets), {})
 
-    return {name: "$".join([expand(part) for part in value.split("$$")]) for name, value in env.items()}
+    def expand_around_escapes(value):
+        return "$".join([expand(part) for part in value.split("$$")])
+
+    return {name: expand_around_escapes(value) for name, value in env.items()}
 
 def launch(ctx, program, reached, python, stub, interpreter_stub = None):
     """Declares the plan and the stubs.

@@ -38,9 +38,12 @@ def runfiles_of(target):
     default = target[DefaultInfo]
     return [each.files for each in (default.default_runfiles, default.data_runfiles) if each]
 
+def _is_among(package, files):
+    return all([file in files for file in (package.scanned or package.files).to_list()])
+
 def present(packages, files):
     """Returns the packages that are among the keys of `files`, and the files that none of them has."""
-    kept = [each for each in packages if all([file in files for file in (each.scanned or each.files).to_list()])]
+    kept = [each for each in packages if _is_among(each, files)]
     claimed = {file: None for each in kept for file in each.files.to_list()}
     return kept, [file for file in files if file not in claimed]
 

@@ -86,11 +86,9 @@ def _package_layers(ctx, packed, count):
     if not count:
         return []
     lists = {name: _declare(ctx, "members", name + ".json") for name in _numbered("packages", count)}
-    kinds = [
-        [(each.tar.path, each.report.path) for each in packed if each.is_pinned == is_pinned]
-        for is_pinned in (True, False)
-    ]
-    request = listing(ctx, "kinds", kinds, [each.report for each in packed])
+    pinned = [(each.tar.path, each.report.path) for each in packed if each.is_pinned]
+    own = [(each.tar.path, each.report.path) for each in packed if not each.is_pinned]
+    request = listing(ctx, "kinds", [pinned, own], [each.report for each in packed])
     pack(ctx, "group_parts", [request] + lists.values(), lists.values())
 
     tars = [each.tar for each in packed]
