@@ -27,6 +27,8 @@ SRUN, SBATCH, MPIRUN, TORCHRUN, RAY_START, RAY_INIT = (
 HOSTS = "/usr/bin/python3 /mnt/rank.py"
 CHILD = "PYTHON /mnt/rank.py"
 BATCH = "sbatch --wait --nodes=2 --output=train.log"
+# torchrun would wait for the other node. --kill-on-bad-exit can cut off what Slurm says of it.
+SRUN_UNTIL_ONE_ENDS = "srun --nodes=2 --wait=10"
 JOBS = {
     "srun": SRUN,
     "sbatch": SBATCH,
@@ -37,8 +39,8 @@ JOBS = {
     "mpirun inside": f"/mnt/job/train mpirun --host node1,node2 {CHILD}",
     "mpirun inside, of the host's program": f"/mnt/job/train mpirun --host node1,node2 {HOSTS}",
     "mpirun under run": f"/mnt/job/cli run --sdk /mnt/job/sdk -- mpirun --host node1,node2 {HOSTS}",
-    "torchrun": f"srun --nodes=2 --kill-on-bad-exit {TORCHRUN}",
-    "torchrun of a script": "srun --nodes=2 --kill-on-bad-exit "
+    "torchrun": f"{SRUN_UNTIL_ONE_ENDS} {TORCHRUN}",
+    "torchrun of a script": f"{SRUN_UNTIL_ONE_ENDS} "
     + TORCHRUN.replace("--no-python /mnt/job/train", "/mnt/rank.py"),
 }
 
